@@ -1,0 +1,1 @@
+"""Where experience comes from: models, Gymnasium environments and built-in tasks."""
