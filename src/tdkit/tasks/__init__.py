@@ -1,1 +1,20 @@
 """Where experience comes from: models, Gymnasium environments and built-in tasks."""
+
+from tdkit.tasks.built_in import BUILT_IN
+from tdkit.tasks.environment import Environment
+from tdkit.tasks.loading import as_model, load
+from tdkit.tasks.mdp import MDP, Grid
+from tdkit.tasks.policies import policy_probabilities
+from tdkit.tasks.spaces import Indexer, indexer
+
+__all__ = [
+    "BUILT_IN",
+    "MDP",
+    "Environment",
+    "Grid",
+    "Indexer",
+    "as_model",
+    "indexer",
+    "load",
+    "policy_probabilities",
+]

@@ -1,0 +1,94 @@
+"""The tasks of Sutton and Barto's Reinforcement Learning (2018), by name."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from tdkit.tasks.grids import CLIFF_MOVES, Rewards, grid_world
+from tdkit.tasks.mdp import MDP, Grid
+from tdkit.tasks.outcomes import from_outcomes
+
+
+@dataclass(frozen=True)
+class BuiltIn:
+    """A task that comes with tdkit.
+
+    >>> BUILT_IN["cliff"].build()
+    <cliff: 48 states (11 terminal), 4 actions, starts in state 36, gamma 1>
+    """
+
+    name: str
+    description: str
+    model: Callable[..., MDP]
+
+    def build(self) -> MDP:
+        """A new copy of the task."""
+        return self.model(name=self.name)
+
+
+def _walk(length: int, left_reward: float, **settings: Any) -> MDP:
+    # Leaving is an outcome of the outermost states, so that `v` holds the walk's states only.
+    def step(state: int, side: int) -> tuple[float, int, float, bool]:
+        if 0 <= state + side < length:
+            return 0.5, state + side, 0.0, False
+        return 0.5, state, 1.0 if side > 0 else left_reward, True
+
+    P = [[[step(state, -1), step(state, +1)]] for state in range(length)]
+    return from_outcomes(P, start=length // 2, gamma=1.0, **settings)
+
+
+def _short_walk(name: str) -> MDP:
+    return _walk(5, left_reward=0.0, initial=0.5, name=name)
+
+
+def _long_walk(name: str) -> MDP:
+    return _walk(19, left_reward=-1.0, name=name)
+
+
+def _cliff(name: str) -> MDP:
+    cells = (
+        "FFFFFFFFFFFF",
+        "FFFFFFFFFFFF",
+        "FFFFFFFFFFFF",
+        "SCCCCCCCCCCG",
+    )
+    return grid_world(Grid(cells, CLIFF_MOVES), Rewards(step=-1, goal=-1), gamma=1.0, name=name)
+
+
+def _windy(name: str) -> MDP:
+    cells = (*["F" * 10] * 3, "SFFFFFFGFF", *["F" * 10] * 3)
+    wind = (0, 0, 0, 1, 1, 1, 2, 2, 1, 0)
+    rewards = Rewards(step=-1, goal=-1)
+    return grid_world(Grid(cells, CLIFF_MOVES), rewards, wind=wind, gamma=1.0, name=name)
+
+
+def _maze(name: str) -> MDP:
+    cells = (
+        "FFFFFFF#G",
+        "FF#FFFF#F",
+        "SF#FFFF#F",
+        "FF#FFFFFF",
+        "FFFFF#FFF",
+        "FFFFFFFFF",
+    )
+    return grid_world(Grid(cells, CLIFF_MOVES), Rewards(step=0, goal=1), gamma=0.95, name=name)
+
+
+def _max_bias(name: str) -> MDP:
+    a, b = 0, 1
+    left, right = [(1.0, b, 0.0, False)], [(1.0, a, 0.0, True)]
+    gamble = [(1.0, b, -0.1, True, 1.0)]
+    return from_outcomes({a: [left, right], b: [gamble] * 10}, gamma=1.0, name=name)
+
+
+BUILT_IN = {
+    task.name: task
+    for task in (
+        BuiltIn("random-walk", "Five states in a row; leaving on the right pays 1", _short_walk),
+        BuiltIn("random-walk-19", "Nineteen states in a row; the ends pay -1 and 1", _long_walk),
+        BuiltIn("cliff", "A 4 x 12 grid whose shortest path runs along a cliff", _cliff),
+        BuiltIn("windy", "A 7 x 10 grid with a crosswind", _windy),
+        BuiltIn("maze", "A 6 x 9 maze that pays only at the goal", _maze),
+        BuiltIn("max-bias", "Noisy rewards make the worse of two choices look better", _max_bias),
+    )
+}

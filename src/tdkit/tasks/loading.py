@@ -1,0 +1,120 @@
+"""From anything that can stand for a task to a model or an environment."""
+
+import dataclasses
+import functools
+import importlib
+import inspect
+import os
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+from tdkit import checks
+from tdkit.errors import InputError
+from tdkit.tasks.built_in import BUILT_IN
+from tdkit.tasks.environment import Environment
+from tdkit.tasks.mdp import MDP
+
+_IMPORT = re.compile(r"(?P<module>\w+(\.\w+)*):(?P<name>\w+(\.\w+)*)")
+# Gymnasium ids may hold slashes and dots too, but do not end in a suffix.
+_PATH = re.compile(r"^[./~]|[*?\\]|\.[A-Za-z]+$")
+_MAP_SUFFIXES = {"", ".txt", ".map", ".grid"}
+
+
+def load(task: object) -> MDP | Environment:
+    """The task that a name, path, model, environment or factory stands for.
+
+    >>> load("FrozenLake-v1")
+    <FrozenLake-v1: 16 states, 4 actions, starts in state 0, gamma 0.99, limit 100>
+    """
+    if isinstance(task, MDP | Environment):
+        return task
+    if isinstance(task, str):
+        return _named(task)
+    if isinstance(task, os.PathLike):
+        return _file(os.fspath(task))
+    if hasattr(task, "columns") and not hasattr(task, "step"):
+        return MDP.from_table(task)
+    if callable(task) and (isinstance(task, type) or not hasattr(task, "step")):
+        return _made_by(task)
+    from tdkit.tasks import bridge
+
+    return bridge.from_instance(task)
+
+
+def as_model(task: object) -> MDP:
+    """The task's true model, for exact answers.
+
+    >>> as_model("Blackjack-v1")
+    Traceback (most recent call last):
+    tdkit.errors.InputError: Blackjack-v1 has no exact model, because it has no table of transitions
+    """
+    loaded = load(task)
+    if isinstance(loaded, Environment):
+        raise InputError(f"{loaded.name} has no exact model, because {loaded.reason}")
+    return loaded
+
+
+def _named(name: str) -> MDP | Environment:
+    if name in BUILT_IN:
+        return BUILT_IN[name].build()
+    if os.path.isfile(name):
+        return _file(name)
+    if match := _IMPORT.fullmatch(name):
+        return _imported(match["module"], match["name"])
+    if _PATH.search(name):
+        return _file(name)
+    from tdkit.tasks import bridge
+
+    return bridge.from_id(name)
+
+
+def _made_by(factory: Any) -> MDP | Environment:
+    try:
+        inspect.signature(factory).bind()
+    except (TypeError, ValueError) as error:
+        raise InputError(f"a task's factory must need no arguments: {error}") from error
+    made = factory()
+    if isinstance(made, MDP | Environment):
+        return made
+    from tdkit.tasks import bridge
+
+    return bridge.from_factory(factory, made)
+
+
+def _imported(module: str, name: str) -> MDP | Environment:
+    # It stays on the path, because the module may import its neighbours later.
+    if os.getcwd() not in sys.path:
+        sys.path.insert(0, os.getcwd())
+    try:
+        found = importlib.import_module(module)
+    except ImportError as error:
+        raise InputError(f"cannot import {module}: {error}") from error
+    try:
+        task = functools.reduce(getattr, name.split("."), found)
+    except AttributeError:
+        raise InputError(
+            f"{module} has no {name!r}.{checks.suggestion(name, dir(found))}"
+        ) from None
+    if isinstance(task, str):
+        raise InputError(f"{module}:{name} must be an MDP, an environment or a factory, not text")
+    return load(task)
+
+
+def _file(name: str) -> MDP:
+    path = Path(name).expanduser()
+    if path.suffix.lower() not in _MAP_SUFFIXES:
+        return MDP.from_table(name)
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(f"cannot read {name}: {error.strerror}") from error
+    except UnicodeError as error:
+        raise InputError(f"cannot read {name}: it is not UTF-8 text") from error
+    if "probability" in text.lower():
+        return MDP.from_table(name)
+    try:
+        return dataclasses.replace(MDP.from_grid(text), name=path.name)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
