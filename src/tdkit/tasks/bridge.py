@@ -1,5 +1,6 @@
 """From Gymnasium to a model where the table `P` is the whole truth, else to an `Environment`."""
 
+import contextlib
 import copy
 import functools
 import warnings
@@ -50,7 +51,7 @@ def from_id(name: str) -> MDP | Environment:
             f"unknown task {name!r}: it is not a built-in task ({', '.join(BUILT_IN)}), "
             f"a Gymnasium id or a file.{checks.suggestion(name, [*BUILT_IN, *gym.registry])}"
         ) from error
-    with env:
+    with contextlib.closing(env):
         return _task(env, functools.partial(gym.make, name), None)
 
 

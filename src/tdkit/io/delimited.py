@@ -1,0 +1,92 @@
+"""Reading CSV and its kin, as text and in strict order.
+
+DuckDB's own sniffer is left off, because on a ragged file it can take a data row for the header
+and drop the rows above it. Here the header is the line that holds the wanted columns.
+"""
+
+import csv
+import gzip
+import itertools
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import duckdb
+
+from tdkit.errors import InputError
+from tdkit.io import columns
+
+_SEPARATORS = ",\t;|"
+_LINES_SEARCHED = 100
+_LONGEST_LINE = 100_000
+
+
+class Layout(NamedTuple):
+    """Where a file's header is, and what it says."""
+
+    lines_above: int
+    separator: str
+    names: tuple[str, ...]
+
+
+def find_layout(path: Path, wanted: Sequence[str]) -> Layout:
+    """The first line near the top, and the separator, that give the most `wanted` columns."""
+    candidates = [
+        Layout(number, separator, _cells(line, separator))
+        for number, line in enumerate(_head(path))
+        if line.strip()
+        for separator in _SEPARATORS
+    ]
+    if not candidates:
+        raise InputError(f"{path} is empty")
+
+    def merit(layout: Layout) -> tuple[int, int, int]:
+        found = {columns.simplified(name) for name in layout.names}
+        hits = sum(columns.simplified(name) in found for name in wanted)
+        return hits, -layout.lines_above, len(layout.names)
+
+    return max(candidates, key=merit)
+
+
+def read(
+    connection: duckdb.DuckDBPyConnection, patterns: list[str], layout: Layout
+) -> duckdb.DuckDBPyRelation:
+    """The rows below the header, less the empty ones. Cells lose their outer spaces."""
+    raw = [f"c{position}" for position in range(len(layout.names))]
+    relation = connection.read_csv(
+        patterns,
+        auto_detect=False,
+        header=True,
+        skiprows=layout.lines_above,
+        delimiter=layout.separator,
+        quotechar='"',
+        escapechar='"',
+        columns=dict.fromkeys(raw, "VARCHAR"),
+        hive_partitioning=False,
+    )
+    # Testing for a space first is much quicker than trimming every cell.
+    cells = [
+        f"CASE WHEN prefix({c}, ' ') OR suffix({c}, ' ') THEN nullif(trim({c}), '') ELSE {c} END"
+        for c in raw
+    ]
+    names = map(columns.quoted, columns.distinct(layout.names))
+    relation = relation.filter(f"coalesce({', '.join(cells)}) IS NOT NULL")
+    return relation.project(", ".join(map("{} AS {}".format, cells, names)))
+
+
+def _head(path: Path) -> list[str]:
+    opener = gzip.open if path.suffix == ".gz" else open
+    try:
+        with opener(path, "rt", encoding="utf-8-sig") as file:
+            lines = iter(lambda: file.readline(_LONGEST_LINE), "")
+            return list(itertools.islice(lines, _LINES_SEARCHED))
+    except UnicodeError as error:
+        raise InputError(f"cannot read {path}: it is not UTF-8 text. Save it as UTF-8.") from error
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"cannot read {path}: {error}") from error
+
+
+def _cells(line: str, separator: str) -> tuple[str, ...]:
+    reader = csv.reader([line], delimiter=separator, skipinitialspace=True)
+    return tuple(cell.strip() for cell in next(reader))
