@@ -1,0 +1,114 @@
+"""Ways to solve (I - gamma P) x = b for a chain. Callers check the answers."""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+from scipy.sparse import csgraph, diags_array, linalg
+
+from tdkit.exact.backups import Floats, Indices
+from tdkit.exact.graphs import components
+from tdkit.exact.interrupt import checkpoint
+from tdkit.exact.table import Matrix, Table
+
+Solver = Callable[[Floats], Floats]
+
+_SMALL = 300  # states that factor in milliseconds whatever their links
+_LARGEST_BAND = 30_000_000  # entries
+
+
+def solvers(chain: Table) -> Iterator[Solver]:
+    """Approximate solvers, the likeliest to be quick first.
+
+    Chains that mix slowly have narrow cuts and factor with little fill. Those that would fill in
+    are well connected, so they mix fast and a Krylov method needs few steps.
+    """
+    links = _links(chain)
+    # Summing the ways out, rather than taking 1 - P(s, s), keeps a tiny chance of leaving exact.
+    system: Matrix = (diags_array(chain.leak + links.sum(axis=1)) - links).tocsr()
+    with suppress(RuntimeError):  # how SuperLU says that rounding made the system singular
+        if chain.n_states <= _SMALL:
+            yield _factored(system, "COLAMD")
+            return
+        label = components(links)
+        if np.bincount(label).max() <= 8:
+            # Labels run against the moves, so in their order the system is nearly triangular.
+            order = np.argsort(label)[::-1]
+            yield _reordered(_factored(system[order][:, order], "NATURAL"), order)
+        elif _band(links)[1] ** 3 <= 1000 * system.nnz:
+            yield _factored(system, "COLAMD")
+        else:
+            yield partial(_krylov, linalg.bicgstab, system, 100 + math.isqrt(chain.n_states), None)
+            yield partial(_krylov, linalg.gcrotmk, system, 20, None)
+            rough = linalg.spilu(system.tocsc(), 1e-10, fill_factor=20, diag_pivot_thresh=0)
+            guide = linalg.LinearOperator(system.shape, rough.solve, dtype=np.float64)
+            yield partial(_krylov, linalg.gcrotmk, system, 50, guide)
+
+
+def eliminate(chain: Table, b: Floats) -> Floats | None:
+    """Solve for each column of `b` with no subtraction; None if that needs too much memory.
+
+    This is Grassmann, Taksar and Heyman's elimination. It is slow, but stays accurate when
+    episodes last 1e16 steps or more, where every other method fails.
+    """
+    links = _links(chain)
+    order, width = _band(links)
+    n = chain.n_states
+    if n * width > _LARGEST_BAND:
+        return None
+    # Rows overlap in memory, but never within `width` of the diagonal.
+    p = as_strided(np.zeros(n * (2 * width + 1)), (n, n), (16 * width, 8))
+    entries = links[order][:, order].tocoo()
+    p[entries.row, entries.col] = entries.data
+    leak, x, leaving = chain.leak[order], b[order], np.empty(n)
+    for state in range(n):
+        checkpoint()
+        later = slice(state + 1, state + 1 + width)
+        leaving[state] = leak[state] + p[state, later].sum()
+        share = p[later, state] / leaving[state]
+        p[later, later] += np.outer(share, p[state, later])
+        leak[later] += share * leak[state]
+        x[later] += np.outer(share, x[state])
+    for state in reversed(range(n)):
+        later = slice(state + 1, state + 1 + width)
+        x[state] = (x[state] + p[state, later] @ x[later]) / leaving[state]
+    return x[np.argsort(order)]
+
+
+def _links(chain: Table) -> Matrix:
+    """The discounted moves between different states."""
+    links = chain.moves * chain.gamma
+    links.data[links.indices == np.repeat(np.arange(chain.n_states), np.diff(links.indptr))] = 0
+    links.eliminate_zeros()
+    links.sum_duplicates()
+    return links
+
+
+def _band(links: Matrix) -> tuple[Indices, int]:
+    """An order of the states that keeps linked ones close, and the furthest apart that two are."""
+    order = csgraph.reverse_cuthill_mckee(links).astype(np.intp)
+    place = np.argsort(order)
+    apart = np.repeat(place, np.diff(links.indptr)) - place[links.indices]
+    return order, int(np.abs(apart).max(initial=0))
+
+
+def _factored(system: Matrix, ordering: Any) -> Solver:
+    checkpoint()
+    # The diagonal dominates, so there is no need to pivot.
+    factors = linalg.splu(system.tocsc(), ordering, diag_pivot_thresh=0, relax=1, panel_size=4)
+    return factors.solve
+
+
+def _reordered(solve: Solver, order: Indices) -> Solver:
+    place = np.argsort(order)
+    return lambda b: solve(b[order])[place]
+
+
+def _krylov(method: Any, system: Matrix, steps: int, guide: object, b: Floats) -> Floats:
+    scale = np.abs(b).max() or 1.0  # SciPy's tests for breakdown are absolute
+    x: Floats = method(system, b / scale, rtol=1e-8, maxiter=steps, M=guide, callback=checkpoint)[0]
+    return x * scale
