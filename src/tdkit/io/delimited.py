@@ -7,10 +7,13 @@ and drop the rows above it. Here the header is the line that holds the wanted co
 import csv
 import gzip
 import itertools
+import re
+import tempfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 import duckdb
 
@@ -20,6 +23,8 @@ from tdkit.io import columns
 _SEPARATORS = ",\t;|"
 _LINES_SEARCHED = 100
 _LONGEST_LINE = 100_000
+_MOST_TIDIED_BYTES = 32 << 20
+_LINE_OF_SPACES = re.compile(r"\n[ \t]+$", re.MULTILINE)
 
 
 class Layout(NamedTuple):
@@ -75,12 +80,34 @@ def read(
     return relation.project(", ".join(map("{} AS {}".format, cells, names)))
 
 
+def tidied(paths: list[Path], folder: Path) -> list[Path]:
+    """Copies in `folder` without the mixed line ends and lines of spaces that DuckDB refuses.
+
+    Editing by hand leaves those. Files too large for an editor are not worth an extra pass.
+    """
+    if any(path.suffix == ".gz" for path in paths):
+        return paths
+    if sum(path.stat().st_size for path in paths) > _MOST_TIDIED_BYTES:
+        return paths
+    copies = [Path(tempfile.mkdtemp(dir=folder), path.name) for path in paths]
+    for path, copy in zip(paths, copies, strict=True):
+        with _text(path) as file:
+            copy.write_bytes(_LINE_OF_SPACES.sub("\n", file.read()).encode())
+    return copies
+
+
 def _head(path: Path) -> list[str]:
+    with _text(path) as file:
+        lines = iter(lambda: file.readline(_LONGEST_LINE), "")
+        return list(itertools.islice(lines, _LINES_SEARCHED))
+
+
+@contextmanager
+def _text(path: Path) -> Iterator[TextIO]:
     opener = gzip.open if path.suffix == ".gz" else open
     try:
         with opener(path, "rt", encoding="utf-8-sig") as file:
-            lines = iter(lambda: file.readline(_LONGEST_LINE), "")
-            return list(itertools.islice(lines, _LINES_SEARCHED))
+            yield file
     except UnicodeError as error:
         raise InputError(f"cannot read {path}: it is not UTF-8 text. Save it as UTF-8.") from error
     except (OSError, EOFError, zlib.error) as error:

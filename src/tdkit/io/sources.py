@@ -26,7 +26,7 @@ class Part(NamedTuple):
 
 
 def parts(
-    connection: duckdb.DuckDBPyConnection, source: Any, wanted: Sequence[str]
+    connection: duckdb.DuckDBPyConnection, source: Any, wanted: Sequence[str], scratch: Path
 ) -> Iterator[Part]:
     """The parts of `source`, in order. The files of a glob come sorted by name."""
     if not isinstance(source, str | os.PathLike):
@@ -43,13 +43,17 @@ def parts(
 
     for shared, group in itertools.groupby(_files(os.fspath(source)), form):
         paths = list(group)
-        # DuckDB would take brackets in a name for a pattern, and some prefixes for an address.
-        patterns = [glob.escape(str(path.absolute())) for path in paths]
         if isinstance(shared, delimited.Layout):
+            patterns = _patterns(delimited.tidied(paths, scratch))
             yield Part(str(paths[0]), shared.names, delimited.read(connection, patterns, shared))
         else:
             read = _parquet if shared == "parquet" else _json
-            yield Part(str(paths[0]), *read(connection, patterns))
+            yield Part(str(paths[0]), *read(connection, _patterns(paths)))
+
+
+def _patterns(paths: list[Path]) -> list[str]:
+    # DuckDB would take brackets in a name for a pattern, and some prefixes for an address.
+    return [glob.escape(str(path.absolute())) for path in paths]
 
 
 def _files(name: str) -> list[Path]:

@@ -3,8 +3,9 @@
 import os
 import re
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import duckdb
@@ -51,6 +52,11 @@ class Table:
         columns.require([name], self.columns, self.name)
         return columns.quoted(self._identifiers[columns.matches(name, self.columns)[0]])
 
+    def key(self, name: str) -> str:
+        """SQL for a column of labels, in which an accent is the same however it was typed."""
+        cell = self.column(name)
+        return f"nfc_normalize({cell})" if self._type(cell) == "VARCHAR" else cell
+
     def numbers(self, *names: str) -> list[str]:
         """SQL for columns as doubles, with NULL for a cell that is not plainly a number.
 
@@ -58,16 +64,17 @@ class Table:
         be read in no other way. A cell with the other mark might mean thousands, so it is NULL.
         """
         cells = [self.column(name) for name in names]
-        text = [cell for cell in cells if self.relation.project(cell).types[0] == "VARCHAR"]
-        forms = dict.fromkeys(text, "{0}")
-        if text and self._has_decimal_comma(text):
-            forms = dict.fromkeys(text, "replace(replace({0}, '.', '?'), ',', '.')")
-        return [f"TRY_CAST({forms.get(cell, '{0}').format(cell)} AS DOUBLE)" for cell in cells]
+        text = [cell for cell in cells if self._type(cell) == "VARCHAR"]
+        comma = bool(text) and self._has_decimal_comma(text)
+        return [
+            _parsed(cell, comma) if cell in text else f"TRY_CAST({cell} AS DOUBLE)"
+            for cell in cells
+        ]
 
     def flag(self, name: str) -> str:
         """SQL for a column as booleans, with NULL for a cell that is neither true nor false."""
         cell = self.column(name)
-        if self.relation.project(cell).types[0] == "BOOLEAN":
+        if self._type(cell) == "BOOLEAN":
             return cell
         return (
             f"coalesce(TRY_CAST({cell}::VARCHAR AS BOOLEAN), "
@@ -76,14 +83,15 @@ class Table:
 
     def refuse(self, condition: str, name: str, expected: str) -> None:
         """Raise for the first row where the SQL `condition` holds, quoting its cell `name`."""
-        numbered = (
-            f"SELECT row_number() OVER (), {self.column(name)}, {condition} FROM {VIEW}"  # streams
-        )
+        numbered = f"SELECT row_number() OVER (), {self.column(name)}, {condition} FROM {VIEW}"
         query = f"SELECT n, cell FROM ({numbered}) AS _(n, cell, bad) WHERE bad LIMIT 1"
         if found := self.connection.execute(query).fetchone():
             row, cell = found
             seen = "missing" if cell is None else repr(cell)[:80]
             raise InputError(f"{self.name}, data row {row:,}: {name} is {seen}; {expected}")
+
+    def _type(self, cell: str) -> str:
+        return str(self.relation.project(cell).types[0])
 
     def _has_decimal_comma(self, cells: list[str]) -> bool:
         proof = " OR ".join(
@@ -92,6 +100,13 @@ class Table:
             for cell in cells
         )
         return bool(self.relation.limit(_SAMPLED_ROWS).filter(proof).limit(1).fetchall())
+
+
+def _parsed(cell: str, decimal_comma: bool) -> str:
+    if decimal_comma:
+        cell = f"replace(replace({cell}, '.', '?'), ',', '.')"
+    typeset = f"replace({cell}, '\N{MINUS SIGN}', '-')"
+    return f"coalesce(TRY_CAST({cell} AS DOUBLE), TRY_CAST({typeset} AS DOUBLE))"
 
 
 @contextmanager
@@ -108,12 +123,13 @@ def open_table(source: Any, wanted: Sequence[str]) -> Iterator[Table]:
     """
     name = os.fspath(source) if isinstance(source, str | os.PathLike) else "the table"
     with (
-        tempfile.TemporaryDirectory(prefix="tdkit-") as spill,
-        duckdb.connect(config={**_OFFLINE, "temp_directory": spill}) as connection,
+        tempfile.TemporaryDirectory(prefix="tdkit-") as scratch,
+        duckdb.connect(config={**_OFFLINE, "temp_directory": scratch}) as connection,
     ):
         connection.execute("SET enable_progress_bar = false")
         try:
-            yield Table(connection, name, _create_view(connection, source, wanted))
+            parts = sources.parts(connection, source, wanted, Path(scratch))
+            yield Table(connection, name, _create_view(connection, parts, wanted))
         except duckdb.Error as error:
             if isinstance(error, duckdb.ParserException | duckdb.InterruptException):
                 raise
@@ -121,12 +137,12 @@ def open_table(source: Any, wanted: Sequence[str]) -> Iterator[Table]:
 
 
 def _create_view(
-    connection: duckdb.DuckDBPyConnection, source: Any, wanted: Sequence[str]
+    connection: duckdb.DuckDBPyConnection, parts: Iterable[sources.Part], wanted: Sequence[str]
 ) -> list[tuple[str, str]]:
     """Stack the parts by column name. Gives each column's name as written, and in the view."""
     written: list[str] = []
     selects: list[str] = []
-    for part in sources.parts(connection, source, wanted):
+    for part in parts:
         columns.require(wanted, part.names, part.where)
         positions = _align(part.names, written)
         names = columns.distinct(written)

@@ -49,8 +49,8 @@ def build(
     offsets = np.zeros(n_states * n_actions + 1, np.int64)
     np.cumsum(np.bincount(pair, minlength=n_states * n_actions), out=offsets[1:])
     if start is None:
-        first = np.arange(n_states) == outcomes.state[:1].sum()
-        chances = first.astype(np.float64)
+        chances = np.zeros(n_states)
+        chances[outcomes.state[:1].astype(np.intp)] = 1  # the first state that has an action
     else:
         chances = States(n_states, state_labels).distribution(start)
     noisy = outcomes.noise is not None and outcomes.noise.any()

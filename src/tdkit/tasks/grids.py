@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tdkit import checks
 from tdkit.errors import InputError
 from tdkit.tasks.building import Outcomes, build
-from tdkit.tasks.invariants import require_size
+from tdkit.tasks.invariants import require_size, start_probabilities
 from tdkit.tasks.labels import States, brief
 from tdkit.tasks.mdp import MDP, Grid, Start
 
@@ -103,7 +103,7 @@ def grid_world(
 
 def _start(cells: NDArray[Any], start: Start) -> NDArray[Any]:
     if start is not None:
-        return States(len(cells), None).distribution(start)
+        return start_probabilities(States(len(cells), None).distribution(start), len(cells))
     marked = cells == b"S"
     if not marked.any():
         raise InputError("the map has no start: mark a cell with S")

@@ -1,6 +1,6 @@
 """What must hold of every model, however it was made. Compiled code relies on all of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from tdkit import checks
 from tdkit.errors import InputError
-from tdkit.tasks.labels import numbers
+from tdkit.tasks.labels import describe, numbers
 
 if TYPE_CHECKING:
     from tdkit.tasks.mdp import MDP
@@ -58,8 +58,8 @@ def _store_array(mdp: "MDP", field: str, values: NDArray[Any], dtype: DTypeLike)
     _store(mdp, field, np.require(values, dtype, ["C", "W", "A", "E"]))
 
 
-def _vector(mdp: "MDP", field: str, length: int, each: str) -> NDArray[Any]:
-    values = numbers(field, getattr(mdp, field))
+def _vector(field: str, given: Any, length: int, each: str) -> NDArray[Any]:
+    values = numbers(field, given)
     if values.shape != (length,):
         raise InputError(f"{field} must have {length:,} entries, {each}, not shape {values.shape}")
     return values
@@ -84,7 +84,9 @@ def _settings(mdp: "MDP") -> None:
 
 
 def _layout(mdp: "MDP") -> None:
-    offsets = _vector(mdp, "offsets", mdp.n_states * mdp.n_actions + 1, "one more than the pairs")
+    offsets = _vector(
+        "offsets", mdp.offsets, mdp.n_states * mdp.n_actions + 1, "one more than the pairs"
+    )
     total = numbers("probability", mdp.probability).size
     rising = (offsets[1:] >= offsets[:-1]).all()
     if offsets.dtype.kind not in "iu" or offsets[0] != 0 or offsets[-1] != total or not rising:
@@ -104,7 +106,7 @@ def _outcomes(mdp: "MDP") -> None:
         return _describe_pair(mdp, int(np.searchsorted(mdp.offsets, outcome, "right")) - 1)
 
     def column(field: str, dtype: DTypeLike, rule: str, good: Callable[[Any], Any]) -> None:
-        values = _vector(mdp, field, int(mdp.offsets[-1]), "one for each outcome")
+        values = _vector(field, getattr(mdp, field), int(mdp.offsets[-1]), "one for each outcome")
         refuse(~good(values), lambda i: f"{source(i)}: {field} must be {rule}, not {values[i]:.9g}")
         _store_array(mdp, field, values, dtype)
 
@@ -140,13 +142,23 @@ def _sum_to_one(mdp: "MDP") -> None:
 
 
 def _start(mdp: "MDP") -> None:
-    start = _vector(mdp, "start", mdp.n_states, "a probability for each state").astype(np.float64)
-    refuse(~(start >= 0), lambda s: f"start gives {mdp.describe_state(s)} probability {start[s]:g}")
-    total = start.sum()
-    if abs(total - 1) > SUM_TOLERANCE:
-        raise InputError(f"the start probabilities sum to {total:.7g}, not 1")
+    _store(mdp, "start", start_probabilities(mdp.start, mdp.n_states, mdp.state_labels))
     refuse(
-        (start > 0) & mdp.terminal,
+        (mdp.start > 0) & mdp.terminal,
         lambda s: f"an episode cannot start in {mdp.describe_state(s)}: it has no legal action",
     )
-    _store(mdp, "start", start / total if abs(total - 1) > _ROUNDING else start)
+
+
+def start_probabilities(
+    start: Any, n_states: int, labels: Sequence[Hashable] | None = None
+) -> NDArray[np.float64]:
+    """A checked copy of a distribution over states."""
+    chances = _vector("start", start, n_states, "a probability for each state").astype(np.float64)
+    refuse(
+        ~(chances >= 0),
+        lambda s: f"start gives {describe('state', labels, s)} probability {chances[s]:g}",
+    )
+    total = chances.sum()
+    if abs(total - 1) > SUM_TOLERANCE:
+        raise InputError(f"the start probabilities sum to {total:.7g}, not 1")
+    return chances / total if abs(total - 1) > _ROUNDING else chances

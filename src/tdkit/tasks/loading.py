@@ -19,7 +19,7 @@ from tdkit.tasks.mdp import MDP
 _IMPORT = re.compile(r"(?P<module>\w+(\.\w+)*):(?P<name>\w+(\.\w+)*)")
 # Gymnasium ids may hold slashes and dots too, but do not end in a suffix.
 _PATH = re.compile(r"^[./~]|[*?\\]|\.[A-Za-z]+$")
-_MAP_SUFFIXES = {"", ".txt", ".map", ".grid"}
+_TABLE_FILE = re.compile(r"\.([ct]sv|(nd)?jsonl?|parquet|pq|gz|xlsx?|ods)$", re.IGNORECASE)
 
 
 def load(task: object) -> MDP | Environment:
@@ -104,7 +104,7 @@ def _imported(module: str, name: str) -> MDP | Environment:
 
 def _file(name: str) -> MDP:
     path = Path(name).expanduser()
-    if path.suffix.lower() not in _MAP_SUFFIXES:
+    if _TABLE_FILE.search(name) or not os.path.isfile(path):
         return MDP.from_table(name)
     try:
         text = path.read_text(encoding="utf-8-sig")

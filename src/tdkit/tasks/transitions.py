@@ -64,7 +64,7 @@ def _read(table: Table, flagged: bool) -> dict[str, NDArray[Any]]:
             f"{table.name} has a column {name!r}: rename it 'terminated' if it marks the "
             "outcomes that end an episode, or else remove it"
         )
-    state, action, next_state = map(table.column, COLUMNS[:3])
+    state, action, next_state = map(table.key, COLUMNS[:3])
     noisy = table.has("noise")
     probability, reward, *noise = table.numbers(*COLUMNS[3:], *(["noise"] if noisy else []))
     terminated = table.flag("terminated") if flagged else "false"
@@ -89,7 +89,8 @@ def _read(table: Table, flagged: bool) -> dict[str, NDArray[Any]]:
     found: dict[str, Any] = table.relation.project(listed).fetchnumpy()
     for name, (sql, expected) in reads.items():
         if np.ma.is_masked(found[name]) or pd.isna(found[name]).any():
-            table.refuse(f"({sql}) IS NULL OR ({sql})::VARCHAR = 'nan'", name, expected)
+            nan = f" OR isnan({sql})" if found[name].dtype.kind == "f" else ""
+            table.refuse(f"{sql} IS NULL{nan}", name, expected)
     if not len(found["state"]):
         raise InputError(f"{table.name} has a header but no rows")
     return {name: np.asarray(values) for name, values in found.items()}
