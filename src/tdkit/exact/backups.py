@@ -17,10 +17,15 @@ Mask = NDArray[np.bool_]
 ROUNDOFF = 2.0**-53  # the largest relative error of one float64 operation
 
 
+def rounding(outcomes: int) -> float:
+    """A bound on the rounding error of one backup, relative to the largest value."""
+    return ROUNDOFF * (outcomes + 3)
+
+
 class Rows(NamedTuple):
     """A `Table` as kernels read it."""
 
-    offsets: NDArray[np.uint64]
+    offsets: NDArray[np.uint32]
     next_state: NDArray[np.uint32]
     probability: Floats
     reward: Floats
@@ -47,35 +52,13 @@ def expectations(
 
 
 @kernel
-def look_ahead(
-    rows: Rows, v: Floats, ceiling: Floats, rise: float, policy: Indices, best: Floats
-) -> None:
-    """Write max_a q(s, a) to `best` and its action to `policy`.
-
-    `ceiling + rise` bounds q from above, so most actions lose without their outcomes being read.
-    """
-    offsets, next_state, probability, reward, _, n_actions, gamma = rows
-    for state in range(len(v)):
-        first, greatest = policy[state], -np.inf
-        for turn in range(-1, n_actions):
-            action = first if turn < 0 else turn
-            pair = np.uint64(state * n_actions + action)
-            if ceiling[pair] + rise > greatest and turn != first:
-                total = 0.0
-                for k in range(offsets[pair], offsets[pair + np.uint64(1)]):
-                    total += probability[k] * v[next_state[k]]
-                q = reward[pair] + gamma * total
-                ceiling[pair] = q - rise
-                if q > greatest:
-                    greatest, policy[state] = q, action
-        best[state] = greatest
-
-
-@kernel
-def sweep(rows: Rows, v: Floats, policy: Indices, margin: float, backward: bool) -> float:
+def sweep(
+    rows: Rows, v: Floats, policy: Indices, margin: float, backward: bool, improve: bool
+) -> float:
     """Set v(s) to max_a q(s, a) in place, state by state, and return the largest change.
 
     An action gives way only to one better by more than `margin`, so ties never close a loop.
+    Without `improve`, only the policy's own action is backed up.
     """
     offsets, next_state, probability, reward, leak, n_actions, gamma = rows
     change = 0.0
@@ -83,7 +66,7 @@ def sweep(rows: Rows, v: Floats, policy: Indices, margin: float, backward: bool)
         state = len(v) - 1 - turn if backward else turn
         held, kept = policy[state], -np.inf
         choice, greatest = 0, -np.inf
-        for action in range(n_actions):
+        for action in range(0 if improve else held, n_actions if improve else held + 1):
             pair = np.uint64(state * n_actions + action)
             total = away = 0.0
             stays = False

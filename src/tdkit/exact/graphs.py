@@ -28,7 +28,7 @@ def steps_to(table: Table, targets: Mask) -> Floats:
 def rewarded_states(table: Table) -> Indices:
     """The states from which some reward or cost can still come. The rest are worth exactly 0."""
     pays = (table.reward != 0) & (table.reward > -np.inf)
-    return np.flatnonzero(steps_to(table, table.by_state(pays).any(axis=1)) < np.inf)
+    return np.flatnonzero(steps_to(table, table.any_action(pays)) < np.inf)
 
 
 def components(graph: Matrix) -> Indices:
@@ -68,12 +68,13 @@ def heading(table: Table, steps: Floats) -> Indices:
     # Any action that can get nearer would do, but one that mostly drifts away could take
     # exponentially long, and its values could not be computed.
     expected = np.where(nears, moves @ (rank + 1.0), table.n_states + 2.0)
-    return table.by_state(np.where(table.reward > -np.inf, expected, np.inf)).argmin(axis=1)
+    expected[table.reward == -np.inf] = np.inf
+    return np.asarray(table.by_state(expected).argmin(axis=1))
 
 
 def settling_policy(table: Table) -> tuple[Indices, Mask]:
     """A policy that surely ends or comes to rest in free pairs, and the states that have none."""
     free = table.by_state(free_pairs(table))
     rests = free.any(axis=1)
-    steps = steps_to(table, rests | table.by_state(table.ending > 0).any(axis=1))
+    steps = steps_to(table, rests | table.any_action(table.ending > 0))
     return np.where(rests, free.argmax(axis=1), heading(table, steps)), steps == np.inf

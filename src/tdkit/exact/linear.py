@@ -35,8 +35,8 @@ def solvers(chain: Table) -> Iterator[Solver]:
             yield _factored(system, "COLAMD")
             return
         label = components(links)
-        if np.bincount(label).max() <= 8:
-            # Labels run against the moves, so in their order the system is nearly triangular.
+        if np.bincount(label).max() <= 8 or np.diff(links.indptr).max() <= 1:
+            # In the order of the labels the system is triangular, but for small or simple loops.
             order = np.argsort(label)[::-1]
             yield _reordered(_factored(system[order][:, order], "NATURAL"), order)
         elif _band(links)[1] ** 3 <= 1000 * system.nnz:

@@ -5,6 +5,7 @@ import numpy as np
 from tdkit.exact import graphs, policy_iteration, value_iteration
 from tdkit.exact.backups import Floats
 from tdkit.exact.errors import Endless
+from tdkit.exact.extrapolation import extrapolate
 from tdkit.exact.table import Table
 from tdkit.exact.value_iteration import Horizon, Optimum
 
@@ -12,7 +13,7 @@ from tdkit.exact.value_iteration import Horizon, Optimum
 def optimum(table: Table, tol: float) -> Optimum:
     """v* and a policy that attains it, within `tol` if float64 allows."""
     never_ends = table.gamma < 1 and not table.ending.any()
-    if never_ends and (found := value_iteration.extrapolate(table, tol)):
+    if never_ends and (found := extrapolate(table, tol)):
         return found
 
     v, policy = np.zeros(table.n_states), table.by_state(table.reward).argmax(axis=1)

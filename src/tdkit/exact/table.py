@@ -64,7 +64,7 @@ class Table:
     @cached_property
     def rows(self) -> backups.Rows:
         return backups.Rows(
-            self.moves.indptr.astype(np.uint64),
+            self.moves.indptr.astype(np.int32, copy=False).view(np.uint32),
             self.moves.indices.astype(np.int32, copy=False).view(np.uint32),
             self.moves.data,
             self.reward,
@@ -75,8 +75,7 @@ class Table:
 
     @cached_property
     def rounding(self) -> float:
-        """A bound on the rounding error of one backup, relative to the largest value."""
-        return backups.ROUNDOFF * (int(np.diff(self.moves.indptr).max()) + 3)
+        return backups.rounding(int(np.diff(self.moves.indptr).max()))
 
     @cached_property
     def graph(self) -> Matrix:
@@ -86,6 +85,10 @@ class Table:
 
     def by_state(self, per_pair: NDArray[Any]) -> NDArray[Any]:
         return per_pair.reshape(self.n_states, self.n_actions)
+
+    def any_action(self, per_pair: Mask) -> Mask:
+        """The states in which some action is marked."""
+        return np.asarray(self.by_state(per_pair).any(axis=1))
 
     def pairs(self, policy: Indices) -> Indices:
         """The row of the action that `policy` takes in each state."""
@@ -114,7 +117,7 @@ class Table:
         offsets = np.searchsorted(pairs, np.arange(self.n_states + 1) * self.n_actions)
         mixer = _matrix(weights.ravel()[pairs], pairs, offsets, weights.size)
         reward = _expected(offsets, mixer.data, self.reward[pairs])
-        return Table(mixer @ self.moves, reward, mixer @ self.ending, self.gamma)
+        return Table(mixer @ self.moves, reward, np.asarray(mixer @ self.ending), self.gamma)
 
     def among(self, states: Indices) -> "Table":
         """Only `states`, numbered in that order. A move to any other state ends the episode."""
@@ -150,5 +153,5 @@ def _expected(offsets: NDArray[Any], probability: Floats, reward: Floats) -> Flo
 def _matrix(data: Floats, columns: NDArray[Any], offsets: NDArray[Any], width: int) -> Matrix:
     # SciPy would copy 32-bit columns to 64 bits to match 64-bit offsets.
     index = np.int32 if max(len(data), width) < 2**31 else np.int64
-    arrays = data, columns.astype(index, copy=False), offsets.astype(index)
+    arrays: Any = data, columns.astype(index, copy=False), offsets.astype(index)
     return csr_array(arrays, shape=(len(offsets) - 1, width))

@@ -41,52 +41,6 @@ class Horizon:
         return self.longest
 
 
-def extrapolate(table: Table, tol: float) -> Optimum | None:
-    """Modified policy iteration for a task that never ends; None if it mixes too slowly.
-
-    With d = Tv - v, MacQueen's bounds put v* - Tv between min d and max d, times
-    gamma / (1 - gamma). They close as fast as the chain mixes, however near 1 gamma is.
-    """
-    gamma = table.gamma
-    policy = table.by_state(table.reward).argmax(axis=1)
-    v, best = np.zeros(table.n_states), table.reward[table.pairs(policy)]
-    ceiling, rise, last = table.reward.copy(), 0.0, np.inf
-    for turn in range(50):
-        least, most = (best - v).min(), (best - v).max()
-        rounding = 2 * table.rounding * (np.abs(best).max() + abs(rise))
-        error = (gamma * (most - least) + rounding) / (1 - gamma)
-        if error <= tol:
-            return Optimum(best + gamma / (1 - gamma) * (least + most) / 2, policy, error)
-        if not error < last and turn > 3:
-            break
-        last = error
-        # Early policies are about to change, so they are not worth evaluating closely.
-        goal = max((most - least) * max(0.1 ** (turn + 1), 1e-4), tol * (1 - gamma) / 4)
-        evaluated = _relative_values(table.following(policy), best, goal)
-        if evaluated is None:
-            break
-        rise += gamma * (evaluated - v).max()
-        v = evaluated
-        backups.look_ahead(table.rows, v, ceiling, rise, policy, best)
-    return None
-
-
-def _relative_values(chain: Table, v: Floats, goal: float) -> Floats | None:
-    """A chain's values less a constant, once they change evenly to within `goal`."""
-    last = np.inf
-    for turn in range(1, 400):
-        checkpoint()
-        before, v = v, chain.q(v).ravel()
-        span = np.ptp(v - before)
-        if span <= goal:
-            return v - v.mean()
-        if turn % 8 == 1:
-            if not span < last / 2:
-                break
-            last = span
-    return None
-
-
 def floor(table: Table) -> float:
     """A low value to start from. From below, one sweep carries good news along a whole path."""
     repeated = np.where(table.reward == 0, 0.0, table.reward / table.leak)
@@ -102,11 +56,11 @@ def steps_to_gain(table: Table, start: float) -> Floats:
 
 
 def patience(steps: Floats) -> int:
-    """How many sweeps a stall may last."""
+    """How many rounds of sweeps a stall may last."""
     depth = 1 + int(steps[steps < np.inf].max(initial=0))
     # Long thin models are cheap to factor and shallow ones suit Krylov methods. Sweeps are worth
     # waiting for only in between.
-    return 8 + 2 * min(depth, len(steps) // depth)
+    return 4 + min(depth, len(steps) // depth)
 
 
 def relax(
@@ -114,7 +68,7 @@ def relax(
 ) -> float:
     """Gauss-Seidel value iteration on `v` and `policy`, in place. Returns a bound on the error.
 
-    It stops within `tol`, or once `patience` sweeps fail to cut the change tenfold.
+    It stops within `tol`, or once `patience` rounds fail to cut the change tenfold.
     """
     mark, waited, turn = np.inf, 0, 0
     scale = float(np.abs(v).max())
@@ -123,7 +77,9 @@ def relax(
         turn += 1
         margin = 2 * table.rounding * scale
         # An occasional sweep the other way serves paths that lead away before they come back.
-        change = backups.sweep(table.rows, v, policy, margin, turn % 4 == 0)
+        for _ in range(3 if turn > 1 else 0):  # these read one action a state, so they are cheap
+            backups.sweep(table.rows, v, policy, margin, False, False)
+        change = backups.sweep(table.rows, v, policy, margin, turn % 4 == 0, True)
         scale = float(np.abs(v).max())
         residual = change + margin + table.rounding * scale
         error = 2 * residual * horizon.given(v, residual)
