@@ -1,5 +1,6 @@
 """Ctrl-C during work that cannot be sliced, such as a sparse factorisation."""
 
+import ctypes
 import threading
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, wait
@@ -23,6 +24,7 @@ def interruptibly(work: Callable[[], Result]) -> Result:
 
     def run() -> None:
         _worker.abandoned = abandoned
+        _kept = _thread_storage()
         try:
             with np.errstate(all="ignore"):  # results are checked for overflow instead
                 outcome.set_result(work())
@@ -36,6 +38,15 @@ def interruptibly(work: Callable[[], Result]) -> Result:
         return outcome.result()
     finally:
         abandoned.set()
+
+
+def _thread_storage() -> object:
+    """The dictionary in which SuperLU lists this thread's memory.
+
+    On exit Python drops it, even under a running factorisation, unless the thread holds it too.
+    """
+    address = ctypes.PYFUNCTYPE(ctypes.c_void_p)(("PyThreadState_GetDict", ctypes.pythonapi))()
+    return ctypes.cast(address, ctypes.py_object).value
 
 
 def checkpoint(*_: object) -> None:
