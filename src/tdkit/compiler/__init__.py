@@ -1,5 +1,6 @@
-"""How tdkit uses Numba: three decorators, and a disk cache that cannot go stale."""
+"""How tdkit uses Numba: typed decorators, and a disk cache that cannot go stale."""
 
-from tdkit.compiler.decorators import inline, kernel, part
+from tdkit.compiler.decorators import brief_kernel, inline, kernel, lean_kernel
+from tdkit.compiler.parts import part
 
-__all__ = ["inline", "kernel", "part"]
+__all__ = ["brief_kernel", "inline", "kernel", "lean_kernel", "part"]

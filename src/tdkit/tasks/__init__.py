@@ -2,9 +2,10 @@
 
 from tdkit.tasks.built_in import BUILT_IN
 from tdkit.tasks.environment import Environment
-from tdkit.tasks.loading import as_model, load
+from tdkit.tasks.loading import Task, as_model, load
 from tdkit.tasks.mdp import MDP, Grid
 from tdkit.tasks.policies import policy_probabilities
+from tdkit.tasks.simulator import Simulator
 from tdkit.tasks.spaces import Indexer, indexer
 
 __all__ = [
@@ -13,6 +14,8 @@ __all__ = [
     "Environment",
     "Grid",
     "Indexer",
+    "Simulator",
+    "Task",
     "as_model",
     "indexer",
     "load",

@@ -15,6 +15,9 @@ from tdkit.errors import InputError
 from tdkit.tasks.built_in import BUILT_IN
 from tdkit.tasks.environment import Environment
 from tdkit.tasks.mdp import MDP
+from tdkit.tasks.simulator import Simulator
+
+Task = MDP | Environment | Simulator
 
 _IMPORT = re.compile(r"(?P<module>\w+(\.\w+)*):(?P<name>\w+(\.\w+)*)")
 # Gymnasium ids may hold slashes and dots too, but do not end in a suffix.
@@ -22,13 +25,13 @@ _PATH = re.compile(r"^[./~]|[*?\\]|\.[A-Za-z]+$")
 _TABLE_FILE = re.compile(r"\.([ct]sv|(nd)?jsonl?|parquet|pq|gz|xlsx?|ods)$", re.IGNORECASE)
 
 
-def load(task: object) -> MDP | Environment:
+def load(task: object) -> Task:
     """The task that a name, path, model, environment or factory stands for.
 
     >>> load("FrozenLake-v1")
     <FrozenLake-v1: 16 states, 4 actions, starts in state 0, gamma 0.99, limit 100>
     """
-    if isinstance(task, MDP | Environment):
+    if isinstance(task, Task):
         return task
     if isinstance(task, str):
         return _named(task)
@@ -51,12 +54,12 @@ def as_model(task: object) -> MDP:
     tdkit.errors.InputError: Blackjack-v1 has no exact model, because it has no table of transitions
     """
     loaded = load(task)
-    if isinstance(loaded, Environment):
+    if not isinstance(loaded, MDP):
         raise InputError(f"{loaded.name} has no exact model, because {loaded.reason}")
     return loaded
 
 
-def _named(name: str) -> MDP | Environment:
+def _named(name: str) -> Task:
     if name in BUILT_IN:
         return BUILT_IN[name].build()
     if os.path.isfile(name):
@@ -70,20 +73,20 @@ def _named(name: str) -> MDP | Environment:
     return bridge.from_id(name)
 
 
-def _made_by(factory: Any) -> MDP | Environment:
+def _made_by(factory: Any) -> Task:
     try:
         inspect.signature(factory).bind()
     except (TypeError, ValueError) as error:
         raise InputError(f"a task's factory must need no arguments: {error}") from error
     made = factory()
-    if isinstance(made, MDP | Environment):
+    if isinstance(made, Task):
         return made
     from tdkit.tasks import bridge
 
     return bridge.from_factory(factory, made)
 
 
-def _imported(module: str, name: str) -> MDP | Environment:
+def _imported(module: str, name: str) -> Task:
     # It stays on the path, because the module may import its neighbours later.
     if os.getcwd() not in sys.path:
         sys.path.insert(0, os.getcwd())

@@ -1,7 +1,7 @@
 """Numbering the members of discrete spaces, so that they can index a table."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from numbers import Real
 from typing import Any
 
@@ -118,6 +118,12 @@ class Indexer:
         if not 0 <= index < self.size:
             raise InputError(f"{self._description} has no member number {index}")
         return self._root.member(int(index))
+
+    def members(self) -> Callable[[int], Any]:
+        """`member` for numbers that are known to be in range, as quick as this space allows."""
+        if isinstance(self._root, _Range):
+            return self._root.start.__add__
+        return self.member
 
     def _work_out(self, observation: Any) -> int:
         try:

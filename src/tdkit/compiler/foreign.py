@@ -1,0 +1,70 @@
+"""Compiling users' functions, with a short message when one does not fit."""
+
+import inspect
+import itertools
+import re
+from collections import namedtuple
+from collections.abc import Sequence
+from typing import Any
+
+import numba
+from numba.core.errors import NumbaError, UnsupportedBytecodeError
+
+from tdkit.compiler.cache import UNCACHED
+from tdkit.errors import InputError
+
+_serial = itertools.count()
+_GLOBAL_GENERATOR = re.compile(r"numba_get_(np|py)_random_state")
+
+
+def foreign_tuple(fields: Sequence[str]) -> Any:
+    """A new NamedTuple class, for parts that call a user's code. Its kernels stay off the disk.
+
+    Numba tells NamedTuples apart by name, so every class gets a name of its own.
+    """
+    return namedtuple(f"{UNCACHED}{next(_serial)}", fields)
+
+
+def compile_foreign(
+    name: str, function: Any, signature: tuple[Any, ...], *, allocates: bool
+) -> tuple[Any, Any]:
+    """Compile `function` for arguments of these types. Give it, and the type that it returns."""
+    function = getattr(function, "py_func", function)
+    if not inspect.isfunction(function):
+        raise InputError(f"{name} must be a plain function, not {function!r}")
+    takes = inspect.signature(function).parameters
+    if len(takes) != len(signature):
+        raise InputError(f"{name} must take {len(signature)} arguments, not {len(takes)}")
+    compiled = numba.njit(function, error_model="numpy", forceinline=True, _nrt=allocates)
+    try:
+        compiled.compile(signature)
+    except (NumbaError, UnsupportedBytecodeError, TypeError, RuntimeError) as error:
+        raise InputError(f"{name} cannot be compiled: {_gist(error, function)}") from None
+    result = compiled.overloads[signature]
+    if _GLOBAL_GENERATOR.search(result.library.get_llvm_str()):
+        raise InputError(
+            f"{name} draws from a global random generator, which no seed would fix: "
+            "draw from the generator that it is given"
+        )
+    return compiled, result.signature.return_type
+
+
+def _gist(error: Exception, function: Any) -> str:
+    """The cause from one of Numba's long reports, and the user's line that it points to."""
+    report = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
+    lines = [line.strip() for line in report.splitlines()]
+    cause = next(line for line in lines if line and not line.startswith("Failed in"))
+    if found := re.search(r"Untyped global name '(\w+)'", report):
+        cause = f"{found[1]!r} is not a number, an array or a function under numba.njit"
+    elif found := re.search(r"Unknown attribute '(\w+)'", report):
+        cause = f"there is no member {found[1]!r}"
+    elif "NRT" in report:
+        cause = "it may not make arrays, lists or dictionaries"
+    elif found := re.search(r"too many positional arguments|missing a required argument.*", report):
+        cause = found[0]
+    elif found := re.search(r"No implementation.*?>>> (.*?)\n", report, re.DOTALL):
+        cause = f"Numba has no {found[1]}"
+    places = re.findall(r'File "([^"]+)", line (\d+)', report)
+    own = function.__code__.co_filename
+    where = [f" ({own}, line {line})" for file, line in places if own.endswith(file.lstrip("./"))]
+    return cause[:160] + (where[-1] if where else "")

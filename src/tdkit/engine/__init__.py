@@ -1,0 +1,1 @@
+"""The compiled learner, built from small parts, and the loops that feed it."""

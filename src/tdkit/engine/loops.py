@@ -1,0 +1,78 @@
+"""The compiled loops: one run, and many runs of one setting."""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tdkit.compiler import lean_kernel, part
+from tdkit.compiler.machine import copy_bytes
+from tdkit.engine.storage import Floats, Indices, Record, Records, record, records, variables
+from tdkit.engine.trial import DIVERGED, DONE, Trial
+
+
+@lean_kernel
+def run_once(trial: Trial, world: Any, allowance: int) -> int:
+    """Go on for at most `allowance` steps, and say why it stopped."""
+    return trial.play(world, trial.learner.clock.steps + allowance)
+
+
+@part
+class Outcomes(NamedTuple):
+    """What is kept of each of many runs."""
+
+    seeds: NDArray[np.uint64]
+    bins: Floats
+    policies: Indices  # with no columns, if they are not wanted
+    totals: Records
+    filled: Record
+
+    @classmethod
+    def empty(cls, seeds: NDArray[np.uint64], bins: tuple[int, ...], n_states: int) -> Self:
+        runs = len(seeds)
+        totals = records(runs, steps=int, episodes=int, truncations=int, diverged=bool)
+        policies = np.zeros((runs, n_states), np.int32)
+        return cls(seeds, np.zeros((runs, *bins)), policies, totals, record(runs=0))
+
+    def collect(self, trial: Trial, diverged: bool) -> None:
+        run, history = self.filled.runs, trial.history
+        copy_bytes(self.bins[run].ctypes.data, history.bins.ctypes.data, history.bins.nbytes)
+        for state in range(self.policies.shape[1]):
+            self.policies[run, state] = trial.learner.values.leader(state)
+        totals = self.totals[run]
+        totals.steps, totals.diverged = trial.learner.clock.steps, diverged
+        totals.episodes, totals.truncations = history.cursor.episodes, history.cursor.truncations
+        self.filled.runs += 1
+
+
+@lean_kernel
+def collect(outcomes: Outcomes, trial: Trial, diverged: bool) -> None:
+    """Add a run that was stepped in Python."""
+    outcomes.collect(trial, diverged)
+
+
+def copy_plan(target: Trial, source: Trial) -> NDArray[np.intp]:
+    """The addresses and sizes that let a kernel make one trial the same as another."""
+    pairs = zip(variables(target).values(), variables(source).values(), strict=True)
+    return np.array([(to.ctypes.data, of.ctypes.data, to.nbytes) for to, of in pairs], np.intp)
+
+
+@lean_kernel
+def run_many(
+    trial: Trial, world: Any, wipe: NDArray[np.intp], outcomes: Outcomes, allowance: int
+) -> int:
+    """Fill `outcomes`, for at most `allowance` steps. `wipe` is a plan that resets the trial."""
+    clock = trial.learner.clock
+    while outcomes.filled.runs < len(outcomes.seeds):
+        if clock.steps == 0:
+            trial.seed(outcomes.seeds[outcomes.filled.runs])
+        until = clock.steps + allowance
+        status = trial.play(world, until)
+        if status != DONE and status != DIVERGED:
+            return status
+        # A fresh start counts as some steps, so that tiny runs on a large table still pause.
+        allowance = until - clock.steps - len(trial.learner.legal.actions) // 8
+        outcomes.collect(trial, status == DIVERGED)
+        for k in range(len(wipe)):
+            copy_bytes(wipe[k, 0], wipe[k, 1], wipe[k, 2])
+    return DONE

@@ -1,0 +1,50 @@
+"""A user's simulator as a world."""
+
+import functools
+import math
+from typing import Any
+
+import numba
+from numba import types
+
+from tdkit.compiler import part
+from tdkit.compiler.foreign import compile_foreign, foreign_tuple
+from tdkit.engine.chance import Stream
+from tdkit.engine.storage import signed
+from tdkit.errors import InputError
+from tdkit.tasks.simulator import Simulator
+
+
+def simulated_world(simulator: Simulator) -> Any:
+    """The part that runs the simulator's functions."""
+    return _world_class(simulator.reset, simulator.step)(simulator.states)
+
+
+@functools.cache
+def _world_class(given_reset: Any, given_step: Any) -> Any:
+    rng, whole = numba.typeof(Stream.seeded()), types.int64
+    start, state = compile_foreign("reset(rng)", given_reset, (rng,), allocates=True)
+    if not isinstance(state, types.Integer):
+        raise InputError(f"reset(rng) must return a state as a whole number, not {state}")
+    name = "step(state, action, rng)"
+    step, result = compile_foreign(name, given_step, (whole, whole, rng), allocates=True)
+    kinds = types.Integer, (types.Integer, types.Float), (types.Boolean, types.Integer)
+    fits = isinstance(result, types.BaseTuple) and len(result) == len(kinds)
+    if not (fits and all(map(isinstance, result, kinds))):
+        raise InputError(
+            f"{name} must return (next_state, reward, terminated) as a whole number, a number "
+            f"and a flag, not {result}"
+        )
+
+    def reset(self: Any, stream: Stream) -> int:
+        return signed(start(stream))
+
+    def move(self: Any, state: int, action: int, stream: Stream) -> tuple[int, float, bool]:
+        next_state, reward, terminated = step(state, action, stream)
+        # Any next state will do once the episode is over, so none is trusted as an index.
+        return state if terminated else signed(next_state), reward + 0.0, bool(terminated)
+
+    def is_valid(self: Any, state: int, reward: float) -> bool:
+        return bool(0 <= state < self.n_states) and math.isfinite(reward)
+
+    return part(foreign_tuple(["n_states"]), [reset, move, is_valid])

@@ -1,0 +1,212 @@
+"""A learner for the user's own loop."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from tdkit import tasks
+from tdkit.engine import guided
+from tdkit.engine.chance import seed_words
+from tdkit.engine.guided import Guided
+from tdkit.engine.learner import NO_ACTION
+from tdkit.engine.trial import DIVERGED, FULL
+from tdkit.errors import InputError
+from tdkit.experiments.learning import Learning, checked_mask
+from tdkit.experiments.setup import checked_seed, completed, shape_of
+from tdkit.io.files import PathLike
+from tdkit.methods import Method
+from tdkit.methods.catalogue import as_method
+from tdkit.methods.method import Floats
+from tdkit.tasks.labels import brief
+from tdkit.tasks.mdp import DEFAULT_GAMMA
+from tdkit.tasks.rows import FixedRows, Rows, rows_for
+
+
+class Agent:
+    """Chooses actions and learns from the steps that it is shown, by the same rules as `train`.
+
+    `states` and `actions` are counts or Gymnasium spaces. With `states=None`, any hashable is a
+    state and the table grows. For prediction, `actions` may be None.
+
+    >>> agent = Agent("q-learning", states=None, actions=2, gamma=0.5)
+    >>> agent.update("hungry", 1, 4.0, "fed", terminated=True)
+    4.0
+    >>> agent.act("hungry", greedy=True)
+    1
+    """
+
+    def __init__(
+        self,
+        method: Method | str,
+        states: Any = None,
+        actions: Any = None,
+        gamma: float = DEFAULT_GAMMA,
+        seed: int = 0,
+        initial: Any = 0.0,
+        *,
+        policy: Any = None,
+        behaviour: Any = None,
+    ) -> None:
+        self.method = as_method(method).resolved()
+        if actions is None and not self.method.predicts:
+            raise InputError(f"{self.method.title} chooses actions, so actions cannot be None")
+        self._spaces = states, actions
+        self._actions = tasks.indexer(1 if actions is None else actions, "action")
+        space = None if states is None else tasks.indexer(states, "state")
+        counted = space is not None and np.isscalar(states)  # a count promises a row for each
+        rows = FixedRows(space) if space and counted else rows_for(space, self._actions.size)
+        shape = shape_of(rows, self._actions.size)
+        layout = completed(shape, self.method, gamma, initial, policy, behaviour)
+        self.gamma, self.seed = layout.gamma, checked_seed(seed)
+        learning = Learning(self.method, layout, Guided.of)
+        learning.learner.stream.counter[0] = seed_words(self.seed, 0, 1)[0, 0]
+        self._adopt(learning, rows)
+
+    def _adopt(self, learning: Learning[Guided], rows: Rows) -> None:
+        self._learning, self._rows = learning, rows
+        self._row = self._growing_row if rows.grows else rows.row
+        self._number, self._member = self._actions.index, self._actions.members()
+        self._masked = set(np.flatnonzero(~learning.learner.legal.mask().all(axis=1)).tolist())
+        self._bind()
+
+    def _bind(self) -> None:
+        handle = self._learning.handle
+        self._act: Callable[..., int] = handle.bind(guided.act, int, bool)
+        self._update: Callable[..., float] = handle.bind(
+            guided.update, int, int, float, int, int, bool, bool
+        )
+
+    def __repr__(self) -> str:
+        return (
+            f"<Agent: {self.method.title}, {len(self._rows):,} states, "
+            f"gamma {self.gamma:g}, {self.steps:,} steps>"
+        )
+
+    def act(self, state: Any, mask: Any = None, greedy: bool = False) -> Any:
+        """The action to take, among those that `mask` allows; with `greedy`, a best one."""
+        row = self._row(state)
+        if mask is not None or row in self._masked:
+            self._restrict(row, mask, "mask")
+        if greedy and self.method.predicts:
+            raise InputError(f"{self.method.title} learns state values, so no action is greedy")
+        return self._member(self._act(row, greedy))
+
+    def update(
+        self,
+        state: Any,
+        action: Any,
+        reward: float,
+        next_state: Any,
+        terminated: bool = False,
+        truncated: bool = False,
+        next_action: Any = None,
+        next_mask: Any = None,
+    ) -> float:
+        """Learn from one step, and return its TD error.
+
+        Without `next_mask`, the next state keeps the mask that it was last given. A step that does
+        not start where the last one ended begins a new episode, and truncates the old one.
+        """
+        try:
+            finite = math.isfinite(reward)
+        except TypeError:
+            finite = False
+        if not finite:
+            raise InputError(f"reward must be a finite number, not {brief(reward)}")
+        number = self._number(action) if action is not None else self._no_action()
+        row = next_row = self._row(state)
+        next_number = NO_ACTION
+        if not terminated:
+            next_row = self._row(next_state)
+            if next_action is not None:
+                next_number = self._number(next_action)
+            if next_mask is not None:
+                self._restrict(next_row, next_mask, "next_mask")
+        try:
+            delta = self._update(row, number, reward, next_row, next_number, terminated, truncated)
+        except IndexError as error:
+            raise InputError(f"the rule used {error}") from None
+        return delta if delta == delta else self._attend(state, action, next_state, next_action)
+
+    def value(self, state: Any) -> float:
+        """What a state is worth: for action values, the best legal one."""
+        row = self._rows.find(state)
+        return (
+            float(self._learning.layout.initial) if row is None else self._learning.best_value(row)
+        )
+
+    def probabilities(self, state: Any, mask: Any = None) -> Floats:
+        """The chance of each action, as `act` would choose."""
+        learning, n_actions = self._learning, self._actions.size
+        allowed = (
+            np.ones(n_actions, bool) if mask is None else checked_mask("mask", mask, n_actions)
+        )
+        row = self._rows.find(state)
+        if row is None:
+            return np.asarray(allowed / allowed.sum())
+        before = np.isfinite(learning.learner.legal.penalties.reshape(-1, n_actions)[row])
+        learning.set_legal(row, allowed)
+        chance = learning.handle.bind(guided.probability, int, int)
+        chances = np.array([chance(row, action) for action in range(n_actions)])
+        learning.set_legal(row, before)
+        return chances
+
+    @property
+    def v(self) -> Floats:
+        """A copy of each state's value, in the order of `states`."""
+        return self._learning.read(len(self._rows)).v
+
+    @property
+    def q(self) -> Floats | None:
+        """A copy of the action values, masked or not. None if the method learns none."""
+        return self._learning.read(len(self._rows)).scores if self.method.learns_q else None
+
+    @property
+    def states(self) -> list[Any]:
+        """The state of each row. A growing table has them in the order that they were met."""
+        return list(self._rows.labels())
+
+    @property
+    def steps(self) -> int:
+        return int(self._learning.learner.clock["steps"])
+
+    def save(self, path: PathLike) -> None:
+        """Write one file, which `td.load` opens as an agent that goes on just as this one would."""
+        from tdkit.experiments.saving import save_agent
+
+        save_agent(self, path)
+
+    def _growing_row(self, state: Any) -> int:
+        row = self._rows.row(state)
+        if row >= self._learning.layout.n_states:
+            self._learning.make_room(row + 1)
+            self._bind()
+        return row
+
+    def _restrict(self, row: int, mask: Any, name: str) -> None:
+        if mask is None:
+            self._learning.set_legal(row, np.ones(self._actions.size, np.bool_))
+            self._masked.discard(row)
+        else:
+            self._learning.restrict(row, mask, name)
+            self._masked.add(row)
+
+    def _no_action(self) -> int:
+        if not self.method.predicts or self._learning.layout.off_policy:
+            raise InputError(f"{self.method.title} needs the action here, so it cannot be None")
+        return NO_ACTION
+
+    def _attend(self, state: Any, action: Any, next_state: Any, next_action: Any) -> float:
+        """Do what the kernel asked for in place of returning a TD error."""
+        last = self._learning.tree.last
+        if last["status"] == DIVERGED:
+            raise self._learning.divergence()
+        if last["status"] == FULL:
+            self._learning.make_room()
+            self._bind()
+            return float(last["delta"])
+        if last["status"] == guided.ILLEGAL_NEXT_ACTION:
+            state, action = next_state, next_action
+        raise InputError(f"action {brief(action)} cannot be taken in state {brief(state)}")

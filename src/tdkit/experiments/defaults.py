@@ -1,0 +1,37 @@
+"""The method and the budget that a task gets when the caller names none."""
+
+from tdkit.experiments.setup import Budget, Setup
+from tdkit.methods import TD, Method, QLearning
+from tdkit.tasks import MDP, Environment, Simulator, Task
+
+STEPS_PER_PAIR = 400_000
+FEWEST_STEPS, MOST_STEPS = 5_000_000, 250_000_000
+STEPPED_STEPS = 500_000
+STEPPED_REPLAY = 32
+
+
+def default_method(task: Task, evaluates: bool) -> Method:
+    """TD if there is a policy to evaluate or nothing to choose, and otherwise Q-learning."""
+    if evaluates or not _has_choices(task):
+        return TD()
+    # A step in Python costs as much as hundreds of updates, so each is worth using many times.
+    return QLearning(replay=STEPPED_REPLAY if isinstance(task, Environment) else 0)
+
+
+def default_budget(setup: Setup) -> Budget:
+    """A few seconds of compiled learning, or about half a minute of stepping at most."""
+    if not setup.compiled:
+        return Budget(steps=STEPPED_STEPS)
+    assert setup.layout.legal is not None
+    steps = min(max(STEPS_PER_PAIR * int(setup.layout.legal.sum()), FEWEST_STEPS), MOST_STEPS)
+    settings = setup.method.settings()
+    updates_per_step = 1 + settings.get("planning", 0) + settings.get("replay", 0)
+    return Budget(steps=max(steps // updates_per_step, 1000))
+
+
+def _has_choices(task: Task) -> bool:
+    if isinstance(task, MDP):
+        return bool(task.legal.sum(axis=1).max() > 1)
+    if isinstance(task, Simulator):
+        return task.actions > 1
+    return getattr(task.action_space, "n", None) != 1

@@ -1,0 +1,145 @@
+"""A learner's parts as Python looks after them: making room, masking, and reading values out."""
+
+import dataclasses
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tdkit.compiler.handles import Handle
+from tdkit.engine import values as kernels
+from tdkit.engine.learner import Learner
+from tdkit.engine.storage import Floats, Indices, refill, variables
+from tdkit.errors import DivergenceError, InputError
+from tdkit.methods import Layout, Method
+from tdkit.tasks.invariants import require_size
+from tdkit.tasks.labels import brief
+
+Tree = TypeVar("Tree", bound=Any)
+
+
+class Learning(Generic[Tree]):
+    """Holds a tree of parts with a `learner` in it, and rebuilds the tree when it needs room."""
+
+    def __init__(self, method: Method, layout: Layout, around: Callable[[Learner], Tree]) -> None:
+        self.method, self.layout, self._around = method, layout, around
+        self.tree = self.blank()
+        self._masks: dict[int, bytes] = {}
+
+    @property
+    def learner(self) -> Learner:
+        learner: Learner = self.tree.learner
+        return learner
+
+    def blank(self) -> Tree:
+        """A tree of the present size that has learned nothing."""
+        return self._around(self.method.learner(self.layout))
+
+    def make_room(self, n_states: int = 0) -> None:
+        """Double the rule's memory or, to hold `n_states`, the table."""
+        layout = self.layout
+        if n_states:
+            require_size(n_states, layout.n_actions)
+            self.layout = dataclasses.replace(layout, n_states=max(n_states, 2 * layout.n_states))
+        else:
+            self.layout = dataclasses.replace(layout, room=2 * layout.room)
+        larger = self.blank()
+        refill(larger, variables(self.tree))
+        self.tree = larger
+        for name in "handle", "_refresh", "best_value":
+            vars(self).pop(name, None)
+
+    @cached_property
+    def handle(self) -> Handle[Tree]:
+        return Handle(self.tree)
+
+    @cached_property
+    def best_value(self) -> Callable[[int], float]:
+        return Handle(self.state_values).bind(kernels.best_value, int)
+
+    @cached_property
+    def _refresh(self) -> Callable[[int], None]:
+        return Handle(self.learner.values).bind(kernels.refresh, int)
+
+    @property
+    def state_values(self) -> Any:
+        """The values whose best is a state's worth: the critic's, if there is one."""
+        return getattr(self.learner.rule, "critic", self.learner).values
+
+    def restrict(self, state: int, mask: Any, name: str) -> None:
+        """Allow only the actions in `mask`, in a state."""
+        # This runs on every step, and a state's mask seldom changes.
+        key = (mask if type(mask) is np.ndarray else np.asarray(mask, np.float64)).tobytes()
+        if self._masks.get(state) != key:
+            self.set_legal(state, checked_mask(name, mask, self.layout.n_actions))
+            self._masks[state] = key
+
+    def set_legal(self, state: int, legal: NDArray[np.bool_]) -> None:
+        acting = self.layout.behaviour if self.layout.off_policy else None
+        for name, policy in {"policy": self.layout.policy, "behaviour": acting}.items():
+            if policy is not None and len(taken := np.flatnonzero(policy[state] * ~legal)):
+                raise InputError(
+                    f"{name} takes action {taken[0]} in state {state}, which is masked"
+                )
+        self._masks.pop(state, None)
+        self.learner.legal.restrict(state, legal)
+        self._refresh(state)
+
+    def read(self, n_states: int) -> "Estimates":
+        """Copies of what has been learned of the first `n_states` states."""
+        learner = self.learner
+        legal = learner.legal.mask()[:n_states]
+        if self.layout.legal is not None:
+            legal = self.layout.legal
+        scores, policy = _read_out(learner.values, n_states)
+        if self.method.learns_q:
+            v = np.take_along_axis(scores, policy[:, None], axis=1)
+        else:
+            v, _ = _read_out(self.state_values, n_states)
+        if not (np.isfinite(scores).all() and np.isfinite(v).all()):
+            raise self.divergence()
+        acts = legal.any(axis=1)
+        return Estimates(np.where(acts, v.ravel(), 0.0), scores, np.where(acts, policy, 0), legal)
+
+    def divergence(self) -> DivergenceError:
+        """The error for values that have run away, with the likeliest cause."""
+        settings = self.method.settings()
+        cause = "the step size is too large: lower alpha"
+        if self.layout.off_policy:
+            cause = "importance ratios multiply the step size: lower alpha, n or lam"
+        elif settings.get("offline"):
+            cause = "offline, the steps of all an episode's visits add up: lower alpha"
+        elif settings.get("trace") == "accumulating":
+            cause = 'accumulating traces multiply the step size: lower alpha, or use trace="dutch"'
+        step = int(self.learner.clock["steps"])
+        return DivergenceError(f"{self.method.title} diverged at step {step:,}. Probably {cause}")
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Estimates:
+    v: Floats
+    scores: Floats  # what the greedy action maximises: action values, or an actor's preferences
+    policy: NDArray[np.integer[Any]]
+    legal: NDArray[np.bool_]
+
+    @property
+    def q(self) -> Floats:
+        return np.where(self.legal, self.scores, -np.inf)
+
+
+def checked_mask(name: str, mask: Any, n_actions: int) -> NDArray[np.bool_]:
+    """A flag for each action, with at least one set."""
+    flags = np.asarray(mask)
+    if flags.shape != (n_actions,) or not ((flags == 0) | (flags == 1)).all():
+        raise InputError(f"{name} must be {n_actions} flags of 0 or 1, not {brief(mask)}")
+    if not flags.any():
+        raise InputError(f"{name} allows no action, though the episode has not terminated")
+    return flags.astype(np.bool_)
+
+
+def _read_out(values: Any, n_states: int) -> tuple[Floats, Indices]:
+    scores, policy = np.zeros((n_states, values.legal.n_actions)), np.zeros(n_states, np.int32)
+    kernels.read_out(values, scores, policy)
+    return scores, policy

@@ -1,0 +1,165 @@
+"""What one run learned."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tdkit.engine import history
+from tdkit.errors import InputError
+from tdkit.experiments.drivers import Driver
+from tdkit.experiments.learning import Estimates, checked_mask
+from tdkit.experiments.score import Score, score
+from tdkit.experiments.scoring import Answers
+from tdkit.experiments.setup import Budget
+from tdkit.experiments.stepped import SteppedDriver
+from tdkit.io.files import PathLike
+from tdkit.methods import Method
+from tdkit.methods.method import Floats
+from tdkit.shown import Shown
+from tdkit.tasks import MDP, Task, indexer
+from tdkit.tasks.rows import FixedRows, GrowingRows, Rows
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Run(Shown):
+    """The values, policy and learning curve of one run. Arrays are by state index."""
+
+    def __init__(self, driver: Driver, interrupted: bool = False) -> None:
+        self._driver, self._setup = driver, driver.setup
+        self._estimates: Estimates = driver.learning.read(driver.n_states)
+        self.interrupted = interrupted
+        """Whether Ctrl-C or a failing environment stopped it before its budget."""
+        self.task: Task = driver.setup.task
+        self.method: Method = driver.setup.method
+        self.gamma, self.seed = driver.setup.layout.gamma, driver.setup.seed
+        self.limit, self.compiled = driver.setup.limit, driver.setup.compiled
+        self.steps, self.episodes = driver.steps, driver.episodes
+        self.truncations = driver.truncations
+        self.bin_size = int(driver.trial.history.cursor["width"])
+        """The episodes in each entry of `returns`, `lengths` and `td_errors`: 1 up to 100,000."""
+
+    @property
+    def v(self) -> Floats:
+        """Each state's value; for control, that of its greedy action."""
+        return self._estimates.v
+
+    @cached_property
+    def q(self) -> Floats | None:
+        """Action values, with -inf for illegal actions. None if the method learns none."""
+        return self._estimates.q if self.method.learns_q else None
+
+    @property
+    def policy(self) -> NDArray[np.integer[Any]] | None:
+        """Each state's greedy action. None for prediction."""
+        return None if self.method.predicts else self._estimates.policy
+
+    @cached_property
+    def returns(self) -> Floats:
+        """Each episode's undiscounted return."""
+        return self._curve(history.RETURN)
+
+    @cached_property
+    def lengths(self) -> Floats:
+        return self._curve(history.LENGTH)
+
+    @cached_property
+    def td_errors(self) -> Floats:
+        """Each episode's root mean square TD error."""
+        return self._curve(history.TD_ERROR)
+
+    @cached_property
+    def gap(self) -> float | None:
+        """The optimal start value less the exact value of `policy`. None without a model."""
+        return (
+            None if self.answers is None or self.policy is None else self.answers.gap(self.policy)
+        )
+
+    @cached_property
+    def error(self) -> float | None:
+        """The RMS error of `v` over the states that can be visited. None without a model."""
+        return self.answers and self.answers.error(self.v, self.method.predicts)
+
+    @cached_property
+    def answers(self) -> Answers | None:
+        return self._setup.model and Answers(self._setup.model, self._setup.layout)
+
+    @cached_property
+    def states(self) -> list[Any]:
+        """The state of each row, in the task's own terms."""
+        return list(self._rows.labels())
+
+    @cached_property
+    def table(self) -> "pd.DataFrame":
+        """A row for each state: its label, its value and its greedy action."""
+        import pandas as pd
+
+        columns = {"state": self.states, "value": self.v}
+        if self.policy is not None:
+            acts = self._estimates.legal.any(axis=1)
+            labels = [
+                self._action(a) if ok else None for a, ok in zip(self.policy, acts, strict=True)
+            ]
+            columns["action"] = pd.Series(labels, dtype=None if acts.all() else object)
+        return pd.DataFrame(columns)
+
+    def act(self, observation: Any, mask: Any = None) -> Any:
+        """The greedy action, in the task's own terms."""
+        if self.policy is None:
+            raise InputError(f"{self.method.title} evaluates a policy, and learns none to act by")
+        row, estimates = self._rows.find(observation), self._estimates
+        if row is None and self._setup.model:
+            self._setup.model.state_index(observation)  # refuses it by name
+        n_actions = estimates.scores.shape[1]
+        allowed = (
+            np.ones(n_actions, bool) if mask is None else checked_mask("mask", mask, n_actions)
+        )
+        if row is None:  # never met, so all actions are alike
+            return self._action(allowed.argmax())
+        if allowed[self.policy[row]] and (mask is None or (allowed <= estimates.legal[row]).all()):
+            return self._action(self.policy[row])
+        return self._action(np.where(allowed, estimates.scores[row], -np.inf).argmax())
+
+    def score(self, episodes: int = 100, *, seed: int | None = None) -> Score:
+        """The greedy policy's mean undiscounted return on fresh episodes, with a 95% interval."""
+        return score(self._driver, episodes, seed)
+
+    def resume(
+        self, episodes: int | None = None, *, steps: int | None = None, save: PathLike | None = None
+    ) -> "Run":
+        """The run that goes on for so many more episodes or steps. This one is left as it is."""
+        from tdkit.experiments.training import resumed
+
+        return resumed(self._driver, Budget(episodes, steps), save)
+
+    def save(self, path: PathLike) -> None:
+        """Write one file that `td.load` opens, and that holds all it takes to resume."""
+        from tdkit.experiments.saving import save_run
+
+        save_run(self._driver, path)
+
+    def export(self, path: PathLike) -> None:
+        """Write `table` as CSV, TSV or Parquet, going by the suffix."""
+        from tdkit.io.writing import write_table
+
+        write_table(self.table, path)
+
+    @cached_property
+    def _rows(self) -> Rows:
+        if isinstance(self._driver, SteppedDriver):
+            return self._driver.rows
+        if isinstance(self.task, MDP) and self.task.state_labels is not None:
+            return GrowingRows(keys=self.task.state_labels)
+        return FixedRows(indexer(self._driver.n_states, "state"))
+
+    def _action(self, action: Any) -> Any:
+        if isinstance(self._driver, SteppedDriver):
+            return self._setup.actions.member(int(action))
+        return self.task.action_label(action) if isinstance(self.task, MDP) else int(action)
+
+    def _curve(self, column: int) -> Floats:
+        bins = self._driver.trial.history.bins[: -(-self.episodes // self.bin_size)]
+        return np.asarray(bins[:, column] / bins[:, history.EPISODES])

@@ -1,0 +1,199 @@
+"""Everything that decides a run, checked before any work is done."""
+
+import dataclasses
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tdkit import checks, tasks
+from tdkit.errors import InputError
+from tdkit.methods import Layout, Method
+from tdkit.methods.method import Floats
+from tdkit.tasks import MDP, Environment, Indexer, Simulator, Task, policy_probabilities
+from tdkit.tasks.labels import numbers
+from tdkit.tasks.rows import Rows, rows_for
+
+EPISODE_CAP = 100_000  # steps, where neither the task nor the caller gives a limit
+FIRST_ROWS = 256  # of a table that grows
+MOST_ACTIONS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Budget:
+    """How long to learn: `episodes` or `steps`."""
+
+    episodes: int | None = None
+    steps: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.episodes is not None and self.steps is not None:
+            raise InputError("give episodes or steps, not both")
+        for name in "episodes", "steps":
+            if getattr(self, name) is not None:
+                object.__setattr__(self, name, checks.count(name, getattr(self, name), 1, 2**60))
+
+    @property
+    def size(self) -> int:
+        """The count that was given, or 0 if neither was."""
+        return self.episodes or self.steps or 0
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    task: Task
+    method: Method  # resolved
+    layout: Layout
+    limit: int | None  # the task's or the caller's; None leaves only the cap
+    seed: int
+
+    @classmethod
+    def checked(
+        cls,
+        task: Task,
+        method: Method,
+        *,
+        gamma: float | None = None,
+        limit: int | None = None,
+        seed: int = 0,
+        policy: object = None,
+        behaviour: object = None,
+        initial: object = None,
+    ) -> "Setup":
+        gamma = task.gamma if gamma is None else gamma
+        initial = task.initial if initial is None else initial
+        layout = completed(_shape(task), method, gamma, initial, policy, behaviour)
+        setup = cls(task, method.resolved(), layout, _limit(task, limit), checked_seed(seed))
+        setup.check_ends()
+        return setup
+
+    @property
+    def compiled(self) -> bool:
+        return not isinstance(self.task, Environment)
+
+    @property
+    def model(self) -> MDP | None:
+        return self.task if isinstance(self.task, MDP) else None
+
+    @cached_property
+    def actions(self) -> Indexer:
+        """The actions of a stepped environment."""
+        assert isinstance(self.task, Environment)
+        return tasks.indexer(self.task.action_space, "action")
+
+    def check_ends(self) -> None:
+        """Refuse what has no answer on a task that never ends."""
+        needs_ends = self.method.needs_ends or self.layout.gamma == 1
+        if not needs_ends or self.model is None or self.model.can_end:
+            return
+        if self.method.needs_ends:
+            raise InputError(
+                f"{self.method.title} needs episodes that end, and {self.task.name} never does: "
+                "use a TD method"
+            )
+        raise InputError(f"{self.task.name} never ends, so its returns need a gamma below 1")
+
+
+def checked_seed(seed: object) -> int:
+    return checks.count("seed", seed, 0, 2**128)
+
+
+def environment_rows(task: Environment) -> Rows:
+    """New rows for the observations of an environment."""
+    return rows_for(tasks.indexer(task.observation_space), tasks.indexer(task.action_space).size)
+
+
+def shape_of(rows: Rows, n_actions: int) -> tuple[Layout, bool]:
+    """A layout for these rows, and whether it will grow."""
+    checks.count("the number of actions", n_actions, 1, MOST_ACTIONS)
+    first_rows = max(2, min(FIRST_ROWS, 2**20 // n_actions))
+    return Layout(first_rows if rows.grows else len(rows), n_actions, 1.0), rows.grows
+
+
+def completed(
+    shape: tuple[Layout, bool],
+    method: Method,
+    gamma: object,
+    initial: object,
+    policy: object,
+    behaviour: object,
+) -> Layout:
+    """A layout with the caller's arguments checked and filled in."""
+    layout, grows = shape
+    for name, given in {"policy": policy, "behaviour": behaviour}.items():
+        if given is not None and not method.predicts:
+            raise InputError(
+                f"{name} is for prediction, as by td.TD(); {method.title} chooses its own actions"
+            )
+    for name, given in {"policy": policy, "behaviour": behaviour, "initial": initial}.items():
+        if grows and isinstance(given, list | tuple | np.ndarray):
+            raise InputError(f"{name} cannot be an array here: the table grows as states are met")
+    target, acting = _policy(layout, policy, "policy"), _policy(layout, behaviour, "behaviour")
+    if acting is not None:
+        _check_coverage(_legal(layout) if target is None else target > 0, acting)
+    return dataclasses.replace(
+        layout,
+        gamma=checks.number("gamma", gamma, 0, 1),
+        initial=_initial(layout, method, initial),
+        policy=target,
+        behaviour=acting,
+        off_policy=behaviour is not None,
+    )
+
+
+def _shape(task: Task) -> tuple[Layout, bool]:
+    if isinstance(task, MDP):
+        return Layout(task.n_states, task.n_actions, 1.0, legal=task.legal), False
+    if isinstance(task, Simulator):
+        return Layout(task.states, task.actions, 1.0, legal=task.mask()), False
+    n_actions = tasks.indexer(task.action_space, "action").size
+    return shape_of(environment_rows(task), n_actions)
+
+
+def _limit(task: Task, limit: object) -> int | None:
+    if limit is None:
+        return task.limit
+    limit = checks.count("limit", limit)
+    if isinstance(task, Environment) and task.limit and limit > task.limit:
+        raise InputError(
+            f"limit={limit:,} is past the {task.limit:,} steps at which {task.name} truncates by "
+            "itself: make the environment with a larger max_episode_steps"
+        )
+    return limit
+
+
+def _legal(layout: Layout) -> NDArray[np.bool_]:
+    if layout.legal is None:
+        return np.ones((layout.n_states, layout.n_actions), np.bool_)
+    return layout.legal
+
+
+def _policy(layout: Layout, policy: object, name: str) -> Floats | None:
+    if policy is None or (isinstance(policy, str) and policy == "uniform"):
+        return None
+    return policy_probabilities(_legal(layout), policy, name)
+
+
+def _check_coverage(wanted: NDArray[np.bool_], behaviour: Floats) -> None:
+    if len(missed := np.argwhere(wanted & (behaviour == 0))):
+        state, action = missed[0]
+        raise InputError(
+            f"behaviour never takes action {action} in state {state}, but the policy does, so "
+            "its value cannot be learned from that behaviour"
+        )
+
+
+def _initial(layout: Layout, method: Method, initial: Any) -> float | Floats:
+    if np.ndim(values := numbers("initial", initial)) == 0:
+        return checks.number("initial", values.item())
+    shape = (layout.n_states, layout.n_actions) if method.learns_q else (layout.n_states,)
+    if values.shape != shape:
+        raise InputError(f"initial must be a number or have shape {shape}, not {values.shape}")
+    table = values.astype(np.float64).reshape(layout.n_states, -1)
+    if method.learns_q:
+        table = np.where(_legal(layout), table, 0.0)  # an illegal action's value reads as -inf
+    if len(bad := np.argwhere(~np.isfinite(table))):
+        raise InputError(f"initial must be finite, but is {table[*bad[0]]} in state {bad[0][0]}")
+    return table

@@ -1,0 +1,180 @@
+"""What many runs of several methods showed."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tdkit.engine import history
+from tdkit.engine.loops import Outcomes
+from tdkit.engine.storage import Indices, Records
+from tdkit.experiments.intervals import mean_interval
+from tdkit.experiments.scoring import Answers
+from tdkit.experiments.setup import Budget, Setup
+from tdkit.methods import Method
+from tdkit.methods.method import Floats
+from tdkit.shown import Shown
+from tdkit.tasks import Task
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FINAL_SHARE = 0.2  # of the budget, over which "final" returns are taken
+
+
+@dataclass(eq=False)
+class Block:
+    """What is kept of some consecutive runs of one method. A diverged run's curves are NaN."""
+
+    episodes: Floats  # in each bin
+    returns: Floats
+    lengths: Floats
+    errors: Floats | None
+    totals: Records
+    policies: Indices  # until they are scored
+    gaps: Floats | None = None
+
+    @classmethod
+    def of(cls, outcomes: Outcomes, has_errors: bool) -> "Block":
+        runs = int(outcomes.filled["runs"])
+        bins, totals = outcomes.bins[:runs], outcomes.totals[:runs]
+        bins[totals["diverged"]] = np.nan
+        episodes = bins[..., history.EPISODES].astype(np.float32)
+        with np.errstate(invalid="ignore"):
+            returns, lengths = (bins[..., at] / episodes for at in (history.RETURN, history.LENGTH))
+        errors = bins[..., history.ERROR].copy() if has_errors else None
+        return cls(episodes, returns, lengths, errors, totals, outcomes.policies[:runs])
+
+    def score(self, answers: Answers) -> Floats:
+        """Turn the policies into their gaps, which take far less memory."""
+        if self.gaps is None:
+            self.gaps = answers.gaps(self.policies)
+            self.gaps[self.totals["diverged"]] = np.nan
+            self.policies = self.policies[:, :0].copy()
+        return self.gaps
+
+
+@dataclass(eq=False, repr=False)
+class Study(Shown):
+    """Curves with shape (runs, bins) by method name, and a summary with intervals over runs.
+
+    A bin is one episode, or `bin_size` episodes or steps. A run that diverged is NaN throughout,
+    and so is a bin of steps in which no episode ended.
+    """
+
+    setups: dict[str, Setup]
+    budget: Budget
+    runs: int
+    bin_size: int
+    answers: Answers | None
+    blocks: dict[str, list[Block]] = field(default_factory=dict)
+    interrupted: bool = False  # if so, it holds only the runs that had finished
+
+    @property
+    def setup(self) -> Setup:
+        """The first method's setup. All share its task, gamma, limit and seed."""
+        return next(iter(self.setups.values()))
+
+    @property
+    def task(self) -> Task:
+        return self.setup.task
+
+    @property
+    def gamma(self) -> float:
+        return self.setup.layout.gamma
+
+    @property
+    def methods(self) -> dict[str, Method]:
+        return {name: setup.method for name, setup in self.setups.items()}
+
+    @property
+    def unit(self) -> str:
+        """What the budget counts: "episode" or "step"."""
+        return "episode" if self.budget.episodes else "step"
+
+    @property
+    def positions(self) -> NDArray[np.int64]:
+        """The episode or step at which each bin ends."""
+        ends = np.arange(self.bin_size, self.budget.size + self.bin_size, self.bin_size)
+        return np.minimum(ends, self.budget.size)
+
+    @cached_property
+    def returns(self) -> dict[str, Floats]:
+        """Undiscounted returns."""
+        return {name: self._joined(name, "returns") for name in self.blocks}
+
+    @cached_property
+    def lengths(self) -> dict[str, Floats]:
+        return {name: self._joined(name, "lengths") for name in self.blocks}
+
+    @cached_property
+    def errors(self) -> dict[str, Floats]:
+        """For prediction with a model: the RMS error of the values at the end of each bin."""
+        measured = [name for name, blocks in self.blocks.items() if blocks[0].errors is not None]
+        return {name: self._joined(name, "errors") for name in measured}
+
+    @cached_property
+    def gaps(self) -> dict[str, Floats]:
+        """For control with a model: each run's final gap, which is inf if its policy never ends."""
+        answers = self.answers
+        return {
+            name: np.concatenate([block.score(answers) for block in blocks])
+            for name, blocks in self.blocks.items()
+            if answers is not None and not self.setups[name].method.predicts
+        }
+
+    def totals(self, name: str) -> Records:
+        """Each run's `steps`, `episodes` and `truncations`, and whether it `diverged`."""
+        return self._joined(name, "totals")
+
+    def measures(self, name: str) -> dict[str, Floats]:
+        """One number for each run, by the name of its column in `summary`."""
+        episodes, returns = self._joined(name, "episodes"), self.returns[name]
+        final = slice(-max(1, round(FINAL_SHARE * returns.shape[1])), None)
+        measures = {
+            "return": _mean(returns, episodes),
+            "final_return": _mean(returns[:, final], episodes[:, final]),
+        }
+        if name in self.errors:
+            measures["error"] = self.errors[name].mean(axis=1)
+            measures["final_error"] = self.errors[name][:, -1]
+        return measures
+
+    @cached_property
+    def summary(self) -> "pd.DataFrame":
+        """A row for each method, with 95% intervals over the runs that did not diverge.
+
+        `return` and `error` are means over the whole run. `final_return` is the mean over its last
+        fifth, and `final_error` the error at its end. `gap` is the mean over the runs whose policy
+        ends, and `never_ends` the share of the others.
+        """
+        import pandas as pd
+
+        rows = {name: self._row(name) for name in self.blocks}
+        return pd.DataFrame.from_dict(rows, orient="index").rename_axis("method")
+
+    def _row(self, name: str) -> dict[str, float]:
+        totals, measures = self.totals(name), self.measures(name)
+        row: dict[str, float] = {"runs": len(totals)}
+        if name in self.gaps:
+            measures["gap"] = np.where(np.isinf(self.gaps[name]), np.nan, self.gaps[name])
+        for measure, samples in measures.items():
+            mean, low, high = map(float, mean_interval(samples))
+            row |= {measure: mean, f"{measure}_low": low, f"{measure}_high": high}
+        if name in self.gaps:
+            row["never_ends"] = float(np.isinf(self.gaps[name]).mean())
+        row["diverged"] = int(totals["diverged"].sum())
+        row["truncations"] = int(totals["truncations"].sum())
+        return row
+
+    def _joined(self, name: str, member: str) -> Floats:
+        parts = [getattr(block, member) for block in self.blocks[name]]
+        return np.concatenate(parts) if len(parts) > 1 else np.asarray(parts[0])
+
+
+def _mean(means: Floats, counts: Floats) -> Floats:
+    """Each run's mean over its episodes, from the means of its bins."""
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.nansum(means * counts, axis=1) / counts.sum(axis=1, dtype=np.float64))

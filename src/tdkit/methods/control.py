@@ -1,0 +1,205 @@
+"""Methods that learn how to act."""
+
+import dataclasses
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from tdkit.engine.bootstraps import BestAction, ExpectedAction, NextAction, NextState
+from tdkit.engine.learner import Learner
+from tdkit.engine.rules.actor_critic import ActorAndCritic
+from tdkit.engine.rules.double import Double
+from tdkit.engine.rules.one_step import OneStep
+from tdkit.engine.rules.planning import Model, Planning, Replay
+from tdkit.engine.values import Pair, Table
+from tdkit.engine.weights import Plain
+from tdkit.errors import InputError
+from tdkit.methods.assembly import Assembly
+from tdkit.methods.method import Exploring, Layout, Method, check_reach, trace_defaults
+from tdkit.methods.prediction import TD
+from tdkit.methods.schedules import Rate
+
+REPLAY_CAPACITY = 1_000_000  # steps
+
+
+@dataclass(frozen=True, repr=False)
+class _Bootstrapping(Exploring):
+    n: int = 1
+    lam: float = 0.0
+    trace: str | None = None
+
+    bootstrap: ClassVar[Any]
+
+    def check(self) -> None:
+        super().check()
+        check_reach(self.n, self.lam, self.trace)
+
+    def defaults(self) -> dict[str, Any]:
+        return super().defaults() | trace_defaults(self.lam, self.trace, "replacing")
+
+    def learner(self, layout: Layout) -> Learner:
+        return Assembly(self, layout).bootstrapping(self.bootstrap, self.n, self.lam, self.trace)
+
+
+@dataclass(frozen=True, repr=False)
+class Sarsa(_Bootstrapping):
+    """On-policy control, in one step, `n` steps or with traces (`lam`; "replacing" by default).
+
+        Q(S, A) += alpha (R + gamma Q(S', A') - Q(S, A))
+
+    >>> Sarsa(alpha=0.5, epsilon=0.1)
+    Sarsa(alpha=0.5, epsilon=0.1)
+    """
+
+    name: ClassVar[str] = "sarsa"
+    title: ClassVar[str] = "SARSA"
+    bootstrap: ClassVar[Any] = NextAction()
+
+
+@dataclass(frozen=True, repr=False)
+class ExpectedSarsa(_Bootstrapping):
+    """SARSA without the noise of the next action's draw.
+
+        Q(S, A) += alpha (R + gamma sum_a pi(a | S') Q(S', a) - Q(S, A))
+
+    >>> ExpectedSarsa(alpha=1, n=4)
+    ExpectedSarsa(alpha=1.0, n=4)
+    """
+
+    name: ClassVar[str] = "expected-sarsa"
+    title: ClassVar[str] = "Expected SARSA"
+    bootstrap: ClassVar[Any] = ExpectedAction()
+
+
+@dataclass(frozen=True, repr=False)
+class QLearning(_Bootstrapping):
+    """Off-policy control: it learns the best policy's values while it explores.
+
+        Q(S, A) += alpha (R + gamma max_a Q(S', a) - Q(S, A))
+
+    `lam` gives Watkins's Q(lambda), and `n` gives tree backup. `replay` learns again from that
+    many of the latest million steps after each real one.
+
+    >>> QLearning(lam=0.9)
+    QLearning(lam=0.9)
+    """
+
+    replay: int = 0
+
+    name: ClassVar[str] = "q-learning"
+    title: ClassVar[str] = "Q-learning"
+    on_policy: ClassVar[bool] = False
+    bootstrap: ClassVar[Any] = BestAction()
+
+    def check(self) -> None:
+        super().check()
+        if self.replay and (self.n > 1 or self.lam > 0 or self.trace):
+            raise InputError("replay draws single steps, so it cannot go with n, lam or trace")
+
+    def learner(self, layout: Layout) -> Learner:
+        if not self.replay:
+            return super().learner(layout)
+        parts = Assembly(self, layout)
+        rule = Planning(self.replay, Replay(REPLAY_CAPACITY, parts.tape()), OneStep())
+        return parts.learner(parts.values(), rule, BestAction())
+
+
+@dataclass(frozen=True, repr=False)
+class DoubleQLearning(Exploring):
+    """Two tables, one to choose the next action and one to value it. It acts on their mean.
+
+        Q1(S, A) += alpha (R + gamma Q2(S', argmax_a Q1(S', a)) - Q1(S, A))
+
+    >>> DoubleQLearning(alpha=0.1)
+    DoubleQLearning(alpha=0.1)
+    """
+
+    name: ClassVar[str] = "double-q-learning"
+    title: ClassVar[str] = "Double Q-learning"
+    on_policy: ClassVar[bool] = False
+
+    def learner(self, layout: Layout) -> Learner:
+        parts = Assembly(self, layout)
+        first, second = (Table.over(Plain(parts.starting_values()), parts.legal) for _ in range(2))
+        return parts.learner(Pair(first, second, parts.legal, first.tied), Double(), BestAction())
+
+
+@dataclass(frozen=True, repr=False)
+class MonteCarloControl(Exploring):
+    """On-policy control from whole returns.
+
+        Q(S, A) += alpha (G - Q(S, A))
+
+    >>> MonteCarloControl(epsilon=0.1)
+    MonteCarloControl(epsilon=0.1)
+    """
+
+    first_visit: bool = False
+
+    name: ClassVar[str] = "monte-carlo-control"
+    title: ClassVar[str] = "Monte Carlo control"
+    needs_ends: ClassVar[bool] = True
+
+    def learner(self, layout: Layout) -> Learner:
+        parts = Assembly(self, layout)
+        return parts.learner(
+            parts.values(), parts.whole_episode(self.first_visit), ExpectedAction()
+        )
+
+
+@dataclass(frozen=True, repr=False)
+class DynaQ(Exploring):
+    """Q-learning on each real step, and on `planning` more from a model learned so far.
+
+    >>> DynaQ(planning=50)
+    DynaQ(planning=50)
+    """
+
+    planning: int = 10
+
+    name: ClassVar[str] = "dyna-q"
+    title: ClassVar[str] = "Dyna-Q"
+    on_policy: ClassVar[bool] = False
+
+    def learner(self, layout: Layout) -> Learner:
+        parts = Assembly(self, layout)
+        model = Model.empty(layout.n_states, layout.n_actions, layout.room)
+        return parts.learner(
+            parts.values(), Planning(self.planning, model, OneStep()), BestAction()
+        )
+
+
+@dataclass(frozen=True, repr=False)
+class ActorCritic(Method):
+    """A softmax policy over preferences h, taught by a TD(lambda) critic's error.
+
+        V(S) += alpha delta;  h(S, .) += actor_alpha delta grad ln pi(A | S)
+
+    Left unset, `actor_alpha` is 0.1 divided by the largest reward seen.
+
+    >>> ActorCritic(lam=0.5)
+    ActorCritic(lam=0.5)
+    """
+
+    actor_alpha: Rate | None = None
+    lam: float = 0.0
+
+    name: ClassVar[str] = "actor-critic"
+    title: ClassVar[str] = "Actor-critic"
+    learns_q: ClassVar[bool] = False
+
+    def defaults(self) -> dict[str, Any]:
+        return {"alpha": round(0.1 * max(1 - self.lam, 0.02), 12)}
+
+    def learner(self, layout: Layout) -> Learner:
+        critic = TD(self.alpha, lam=self.lam).resolved().learner(layout)
+        parts = Assembly(self, dataclasses.replace(layout, initial=0.0))
+        rule = ActorAndCritic(critic, self.lam, self.actor_alpha is None)
+        actor = parts.learner(
+            parts.values(traced=True),
+            rule,
+            NextState(),
+            parts.softmax(1.0),
+            self.actor_alpha or 0.1,
+        )
+        actor.clock.base["scale"] = critic.clock["scale"]
+        return actor

@@ -1,0 +1,142 @@
+"""What all methods share: checked settings, and a learner made from them."""
+
+import dataclasses
+import math
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tdkit import checks
+from tdkit.errors import InputError
+from tdkit.methods.schedules import PerVisit, Rate, checked_rate
+
+Floats = NDArray[np.float64]
+
+TRACES = ("accumulating", "replacing", "dutch")
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """What a method needs to know of a task to make its learner."""
+
+    n_states: int
+    n_actions: int
+    gamma: float
+    initial: float | Floats = 0.0
+    legal: NDArray[np.bool_] | None = None
+    policy: Floats | None = None  # None is uniform
+    behaviour: Floats | None = None  # None is uniform if `off_policy`, and else the policy
+    off_policy: bool = False
+    room: int = 512  # for remembered steps; it is doubled whenever a rule is full
+
+
+@dataclass(frozen=True, repr=False)
+class Method:
+    """Frozen settings. A setting left as None gets a default that needs no tuning."""
+
+    alpha: Rate | None = None
+
+    name: ClassVar[str]  # on the command line
+    title: ClassVar[str]
+    predicts: ClassVar[bool] = False  # whether it evaluates a given policy
+    learns_q: ClassVar[bool] = True
+    needs_ends: ClassVar[bool] = False  # whether it learns only from whole episodes
+
+    def __post_init__(self) -> None:
+        for setting in dataclasses.fields(self):
+            value = getattr(self, setting.name)
+            if value is not None or setting.default is not None:
+                object.__setattr__(self, setting.name, self.checked(setting.name, value))
+        self.check()
+
+    def __repr__(self) -> str:
+        given = ", ".join(f"{name}={value!r}" for name, value in self.given().items())
+        return f"{type(self).__name__}({given})"
+
+    def settings(self) -> dict[str, Any]:
+        """Every setting by name."""
+        return {setting.name: getattr(self, setting.name) for setting in dataclasses.fields(self)}
+
+    def given(self) -> dict[str, Any]:
+        """The settings that differ from their defaults."""
+        defaults = {setting.name: setting.default for setting in dataclasses.fields(self)}
+        return {name: value for name, value in self.settings().items() if value != defaults[name]}
+
+    def resolved(self) -> "Method":
+        """The same method with its defaults written out."""
+        unset = {
+            name: value for name, value in self.defaults().items() if getattr(self, name) is None
+        }
+        return dataclasses.replace(self, **unset)
+
+    def defaults(self) -> dict[str, Any]:
+        """What stands in for each setting that is None."""
+        return {"alpha": PerVisit(delay=100)}
+
+    def checked(self, name: str, value: object) -> object:
+        """One setting in its plain form."""
+        return _CHECKS[name](name, value)
+
+    def check(self) -> None:
+        """Refuse settings that do not go together."""
+
+    def learner(self, layout: Layout) -> Any:
+        """A new learner. The method must be `resolved`."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, repr=False)
+class Exploring(Method):
+    """A method that chooses its own actions: epsilon-greedy, or softmax given a temperature."""
+
+    epsilon: Rate | None = None
+    temperature: Rate | None = field(default=None, kw_only=True)
+
+    # One that learns the value of its own exploring policy has to explore less as it goes on.
+    on_policy: ClassVar[bool] = True
+
+    def defaults(self) -> dict[str, Any]:
+        if self.temperature is not None:
+            return super().defaults()
+        epsilon = PerVisit(0.5, delay=1000, start=0.5) if self.on_policy else 0.3
+        return super().defaults() | {"epsilon": epsilon}
+
+    def check(self) -> None:
+        if self.epsilon is not None and self.temperature is not None:
+            raise InputError(
+                "give epsilon or temperature, not both: softmax replaces epsilon-greedy"
+            )
+
+
+def check_reach(n: int, lam: float, trace: str | None) -> None:
+    """Refuse a mixture of the two ways to pass credit further back."""
+    if n > 1 and lam > 0:
+        raise InputError(f"give n or lam, not both (n={n}, lam={lam:g})")
+    if n > 1 and trace is not None:
+        raise InputError(f"trace goes with lam, and n-step methods (n={n}) keep no traces")
+
+
+def trace_defaults(lam: float, trace: str | None, usual: str) -> dict[str, Any]:
+    """An accumulating trace grows to 1 / (1 - lam) on revisits, so its steps start smaller."""
+    if lam == 0:
+        return {}
+    if (trace or usual) != "accumulating":
+        return {"trace": usual}
+    return {"trace": usual, "alpha": PerVisit(delay=100, start=round(max(1 - lam, 0.02), 12))}
+
+
+_CHECKS: dict[str, Any] = {
+    "alpha": lambda name, value: checked_rate(name, value, 1, zero=False),
+    "actor_alpha": lambda name, value: checked_rate(name, value, math.inf, zero=False),
+    "epsilon": lambda name, value: checked_rate(name, value, 1, zero=True),
+    "temperature": lambda name, value: checked_rate(name, value, math.inf, zero=False),
+    "n": checks.count,
+    "lam": lambda name, value: checks.number(name, value, 0, 1),
+    "trace": lambda name, value: checks.choice(name, value, TRACES),
+    "offline": checks.flag,
+    "first_visit": checks.flag,
+    "planning": lambda name, value: checks.count(name, value, 0, 1_000_000),
+    "replay": lambda name, value: checks.count(name, value, 0, 1_000_000),
+}

@@ -1,0 +1,67 @@
+"""A task given as the user's own functions, which run inside the compiled loop."""
+
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tdkit import checks
+from tdkit.errors import InputError
+from tdkit.tasks.invariants import require_size
+from tdkit.tasks.mdp import DEFAULT_GAMMA
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Simulator:
+    """A task given by two functions that Numba can compile.
+
+    `reset(rng)` gives a state, and `step(state, action, rng)` gives
+    `(next_state, reward, terminated)`. States and actions are numbered from 0. All chance must
+    come from `rng`, which has `random()`, `integers(n)` and `normal()`. `legal(state, action)`,
+    if given, says which actions a state allows.
+
+    >>> def reset(rng):
+    ...     return 0
+    >>> def step(state, action, rng):
+    ...     return state + 1, rng.normal() + action, state == 2
+    >>> Simulator(reset, step, states=3, actions=2)
+    <simulator: 3 states, 2 actions, gamma 0.99>
+    """
+
+    reset: Callable[[Any], Any]
+    step: Callable[[Any, int, Any], tuple[Any, float, bool]]
+    states: int
+    actions: int
+    _: KW_ONLY
+    legal: Callable[[int, int], bool] | None = None
+    limit: int | None = None
+    gamma: float = DEFAULT_GAMMA
+    name: str = "simulator"
+
+    initial: ClassVar[float] = 0.0
+    reason: ClassVar[str] = "a simulator only gives samples"
+
+    def __post_init__(self) -> None:
+        functions = {"reset": self.reset, "step": self.step, "legal": self.legal or self.step}
+        for name, function in functions.items():
+            if not callable(function):
+                raise InputError(f"{name} must be a function, not {function!r}")
+        for name in "states", "actions", *(["limit"] if self.limit is not None else []):
+            object.__setattr__(self, name, checks.count(name, getattr(self, name)))
+        object.__setattr__(self, "gamma", checks.number("gamma", self.gamma, 0, 1))
+        require_size(self.states, self.actions)
+
+    def __repr__(self) -> str:
+        return (
+            f"<{self.name}: {self.states:,} states, {self.actions:,} actions, gamma {self.gamma:g}>"
+        )
+
+    def mask(self) -> NDArray[np.bool_]:
+        """Whether each action is legal in each state."""
+        if self.legal is None:
+            return np.ones((self.states, self.actions), np.bool_)
+        pairs = np.ndindex(self.states, self.actions)
+        flat = np.fromiter((self.legal(state, action) for state, action in pairs), np.bool_)
+        return flat.reshape(self.states, self.actions)
