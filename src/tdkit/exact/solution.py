@@ -1,18 +1,24 @@
 """What `solve` and `evaluate` return."""
 
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tdkit.exact.table import Table
+from tdkit.io.files import PathLike
+from tdkit.shown import Shown
 from tdkit.tasks.mdp import MDP
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Solution:
+class Solution(Shown):
     """The exact values of a policy, by state index. A terminal state has value 0 and action 0."""
 
     mdp: MDP
@@ -32,11 +38,28 @@ class Solution:
         """The mean of v over the start distribution."""
         return float(self.mdp.start @ self.v)
 
-    def __repr__(self) -> str:
-        mdp = self.mdp
-        return (
-            f"{'Optimal' if self.optimal else 'Policy'} values of {mdp.name} "
-            f"({mdp.n_states:,} states, {mdp.n_actions:,} actions), gamma {self.gamma:.15g}\n"
-            f"  start value  {self.start_value:.8g}\n"
-            f"  error bound  {self.error_bound:.2g}"
-        )
+    @property
+    def states(self) -> Sequence[Hashable]:
+        """The state of each row, in the task's own terms."""
+        return self.mdp.state_labels or range(self.mdp.n_states)
+
+    @cached_property
+    def table(self) -> "pd.DataFrame":
+        """A row for each state: its label, its value and its action, if that is not random."""
+        import pandas as pd
+
+        columns: dict[str, Any] = {"state": list(self.states), "value": self.v}
+        if self.policy.ndim == 1:
+            ends = self.mdp.terminal
+            labels = [
+                None if end else self.mdp.action_label(action)
+                for action, end in zip(self.policy, ends, strict=True)
+            ]
+            columns["action"] = pd.Series(labels, dtype=object if ends.any() else None)
+        return pd.DataFrame(columns)
+
+    def export(self, path: PathLike) -> None:
+        """Write `table` as CSV, TSV or Parquet, going by the suffix."""
+        from tdkit.io.writing import write_table
+
+        write_table(self.table, path)

@@ -1,0 +1,101 @@
+"""The arguments and options that commands share."""
+
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import typer
+
+Command = TypeVar("Command", bound=Callable[..., None])
+
+TASK_HELP = (
+    "A built-in task (see `tdkit tasks`), a Gymnasium id, a file with a map or a transition "
+    "table, or package.module:name."
+)
+# Written out, because the library's own list would load Numba for --help.
+METHOD_HELP = (
+    "To learn a policy: q-learning, sarsa, expected-sarsa, double-q-learning, dyna-q, "
+    "monte-carlo-control, actor-critic. To evaluate one: td, monte-carlo, lambda-return. Or "
+    "package.module:Name, for a td.Rule of your own."
+)
+POLICY_FORMS = "uniform, actions such as 0,2,1, or a table as --export writes it"
+RATE_HELP = (
+    "A RATE is a number or a schedule: linear:START:END:STEPS, exponential:START:END:STEPS or "
+    "per-visit:POWER:DELAY:START (whose numbers may be left off from the right)."
+)
+
+# Each is its metavar and its help. One with no metavar is a flag.
+SETTINGS = {
+    "alpha": ("RATE", "The step size."),
+    "epsilon": ("RATE", "The chance of a random action."),
+    "temperature": ("RATE", "Explore by softmax, in place of epsilon-greedy."),
+    "n": ("N", "The steps in an n-step return."),
+    "lam": ("X", "Lambda, from 0 to 1."),
+    "trace": ("KIND", "accumulating, replacing or dutch."),
+    "offline": (None, "Apply an episode's updates at its end."),
+    "first_visit": (None, "Monte Carlo: count only a state's first visit in an episode."),
+    "planning": ("N", "Dyna-Q: planning updates for each real step."),
+    "replay": ("N", "Q-learning: stored steps replayed for each real one."),
+    "actor_alpha": ("RATE", "Actor-critic: the actor's step size."),
+}
+ARGUMENTS = {
+    "episodes": ("N", "Learn for so many episodes."),
+    "steps": ("N", "Learn for so many steps, such as 1e6."),
+    "gamma": ("X", "The discount. By default the task's own, or else 0.99."),
+    "limit": ("N", "Truncate episodes after so many steps."),
+    "seed": ("N", "Fixes the result. By default 0."),
+    "initial": ("X", "Where the estimates start."),
+    "policy": ("POLICY", f"The policy that prediction evaluates: {POLICY_FORMS}."),
+    "behaviour": ("POLICY", "The policy that acts, which makes prediction off-policy."),
+    "start": ("STATE", "Where episodes start: a state's label or number, or ROW,COLUMN on a map."),
+}
+
+Task = Annotated[str, typer.Argument(metavar="TASK", help=TASK_HELP)]
+Json = Annotated[
+    bool, typer.Option("--json", help="Print one JSON object in place of the summary.")
+]
+Plot = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Draw a .png, .svg or .pdf figure.")
+]
+Export = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Write values and policy as .csv, .tsv or .parquet."),
+]
+Own = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set", metavar="NAME=VALUE", help="A setting of your own rule. May be repeated."
+    ),
+]
+
+
+def taking(*names: str) -> Callable[[Command], Command]:
+    """Give a command these of `SETTINGS` and `ARGUMENTS`, which reach it as `**options`."""
+
+    def decorate(command: Command) -> Command:
+        *own, _ = inspect.signature(command).parameters.values()
+        arguments = [one for one in own if one.kind is not one.KEYWORD_ONLY]
+        listed = [*arguments, *map(_parameter, names), *own[len(arguments) :]]
+        command.__signature__ = inspect.Signature(listed)  # type: ignore[attr-defined]
+        return command
+
+    return decorate
+
+
+def flag(name: str) -> str:
+    """A Python name as an option.
+
+    >>> flag("first_visit")
+    '--first-visit'
+    """
+    return "--" + name.replace("_", "-")
+
+
+def _parameter(name: str) -> inspect.Parameter:
+    metavar, text = (SETTINGS | ARGUMENTS)[name]
+    kind: Any = (str if metavar else bool) | None
+    annotation = Annotated[kind, typer.Option(flag(name), metavar=metavar, help=text)]
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+    )

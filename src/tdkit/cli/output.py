@@ -1,0 +1,74 @@
+"""Results go to standard output, and everything else to standard error."""
+
+import json
+import shutil
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from tdkit import show
+from tdkit.errors import InputError
+from tdkit.show.wording import printable
+
+INTERRUPTED = 130
+_WIDEST = 110
+
+
+def note(message: str) -> None:
+    typer.echo("\n".join(map(printable, message.split("\n"))), err=True)
+
+
+def width() -> int:
+    return min(shutil.get_terminal_size((_WIDEST, 24)).columns, _WIDEST)
+
+
+def print_json(record: Mapping[str, Any]) -> None:
+    typer.echo(json.dumps(record, allow_nan=False))
+
+
+class Files:
+    """The files that a command will write, each checked as it is added: before the work starts."""
+
+    def __init__(self, *inputs: str | Path | None) -> None:
+        self._taken = {Path(path).expanduser().resolve() for path in inputs if path}
+        self._writers: dict[Path, Callable[[Any], None]] = {}
+
+    def picture(self, path: Path | None) -> None:
+        if path is not None:
+            from tdkit.show.plots.canvas import require_picture, write_picture
+
+            require_picture(path)
+            self.add(path, lambda result: write_picture(result.plot(), path))
+
+    def table(self, path: Path | None, frame: Callable[[Any], Any]) -> None:
+        if path is not None:
+            from tdkit.io.writing import require_table, write_table
+
+            require_table(path)
+            self.add(path, lambda result: write_table(frame(result), path))
+
+    def add(self, path: Path, write: Callable[[Any], None]) -> None:
+        if (target := path.expanduser().resolve()) in self._taken:
+            raise InputError(f"cannot write {path}: this command also uses it for something else")
+        self._taken.add(target)
+        self._writers[path] = write
+
+    def write(self, result: object) -> list[Path]:
+        for write in self._writers.values():
+            write(result)
+        return list(self._writers)
+
+
+def report(result: object, files: Files, record: Callable[[Any], dict[str, Any]] | None) -> None:
+    """Write the files first, so that a closed pipe cannot lose them, and then print."""
+    written = files.write(result)
+    if record:
+        print_json(record(result))
+    else:
+        typer.echo(show.text(result, width()))
+    if written:
+        note(f"Wrote {', '.join(map(str, written))}")
+    if getattr(result, "interrupted", False):
+        raise typer.Exit(INTERRUPTED)

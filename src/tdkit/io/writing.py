@@ -1,0 +1,71 @@
+"""Writing tables that open safely in a spreadsheet."""
+
+import re
+from numbers import Real
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tdkit import checks
+from tdkit.errors import InputError
+from tdkit.io.files import PathLike, replacing, require_writable
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_SEPARATORS = {".csv": ",", ".tsv": "\t", ".parquet": None}
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+
+
+def write_table(frame: "pd.DataFrame", path: PathLike) -> None:
+    """Write CSV, TSV or Parquet, going by the suffix. A named index becomes columns."""
+    import duckdb
+    import pandas as pd
+
+    separator = _separator(path)
+    as_text = guarded if separator else str
+    frame = frame.reset_index(drop=not any(frame.index.names))
+    plain = pd.concat([_plain(column, as_text) for _, column in frame.items()], axis=1)
+    plain.columns = pd.Index([as_text(str(name)) for name in frame.columns])
+    with replacing(path) as draft, duckdb.connect() as connection:
+        connection.execute("SET enable_progress_bar = false")
+        try:
+            if separator:
+                connection.from_df(plain).write_csv(str(draft), sep=separator, header=True)
+            else:
+                connection.from_df(plain).write_parquet(str(draft))
+        except duckdb.IOException as error:
+            raise InputError(f"cannot write {path}: {error}") from error
+
+
+def require_table(path: PathLike) -> None:
+    """Refuse, before any work is done, a file that `write_table` could not write."""
+    _separator(path)
+    require_writable(path)
+
+
+def guarded(text: str) -> str:
+    """Text that a spreadsheet will not run as a formula.
+
+    >>> guarded("=1+1"), guarded("-1.5"), guarded("wait")
+    ("'=1+1", '-1.5', 'wait')
+    """
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def _separator(path: PathLike) -> str | None:
+    return _SEPARATORS[
+        checks.choice(f"the suffix of {path}", Path(path).suffix.lower(), _SEPARATORS)
+    ]
+
+
+def _plain(column: "pd.Series[Any]", as_text: Any) -> "pd.Series[Any]":
+    """A column of one type: labels that are not all numbers become text."""
+    if column.dtype.kind != "O":
+        return column
+    labels = column.astype(object)
+    if all(isinstance(label, Real) for label in labels.dropna()):
+        numbers = labels.convert_dtypes()
+        if numbers.dtype.kind != "O":
+            return numbers
+    return labels.map(lambda label: as_text(str(label)), na_action="ignore").astype("string")

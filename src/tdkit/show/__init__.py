@@ -1,0 +1,52 @@
+"""Results as people see them: as text, as HTML and as plots.
+
+A kind of result has a module in `summaries` with `summary(result)`, one of the same name in `plots`
+with `plot(result)`, and a line in `KINDS`. Each module is imported only when it is needed.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from tdkit.show.summary import Summary
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+KINDS = {
+    "tdkit.exact.solution.Solution": "solution",
+    "tdkit.experiments.run.Run": "run",
+    "tdkit.experiments.study.Study": "study",
+}
+
+
+def describe(result: object) -> Summary:
+    """What there is to say about a result, before it is laid out."""
+    described: Summary = _view("summaries", result).summary(result)
+    return described
+
+
+def text(result: object, width: int = 100) -> str:
+    """A short summary in plain text, laid out for so many columns."""
+    from tdkit.show.plain import as_text
+
+    return as_text(describe(result), width)
+
+
+def html(result: object) -> str:
+    """The same summary as a fragment of HTML."""
+    from tdkit.show.markup import as_html
+
+    return as_html(describe(result))
+
+
+def plot(result: object) -> "Figure":
+    """A figure that pyplot does not know of, and that shows in a notebook."""
+    figure: Figure = _view("plots", result).plot(result)
+    return figure
+
+
+def _view(package: str, result: object) -> Any:
+    for kind in type(result).__mro__:
+        if module := KINDS.get(f"{kind.__module__}.{kind.__qualname__}"):
+            return importlib.import_module(f"{__name__}.{package}.{module}")
+    raise TypeError(f"a {type(result).__name__} is not a result that can be shown")

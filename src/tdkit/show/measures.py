@@ -1,0 +1,36 @@
+"""What a study measured, arranged for showing."""
+
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from tdkit.experiments.intervals import mean_interval
+
+if TYPE_CHECKING:
+    from tdkit.experiments.study import Study
+
+
+def leading(study: "Study", most: int) -> list[str]:
+    """The methods in their own order or, if there are more than `most`, the best of them."""
+    summary = study.summary
+    if len(summary) > most:
+        by_error = len(study.errors) == len(summary)
+        order = ["diverged", "error" if by_error else "return"]
+        summary = summary.sort_values(order, ascending=[True, by_error]).head(most)
+    return list(summary.index)
+
+
+def curves(study: "Study") -> pd.DataFrame:
+    """A row for each method, measure and episode or step: the mean over runs, and its interval."""
+    measures = {"return": study.returns, "length": study.lengths, "error": study.errors}
+    return pd.concat(
+        [
+            pd.DataFrame(
+                {"method": name, "measure": measure, study.unit: study.positions}
+                | mean_interval(samples)._asdict()
+            )
+            for measure, by_method in measures.items()
+            for name, samples in by_method.items()
+        ],
+        ignore_index=True,
+    )

@@ -1,0 +1,63 @@
+"""Figures in one style, made without pyplot or any change to Matplotlib's global settings."""
+
+import io
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from tdkit import checks
+from tdkit.io.files import PathLike, replacing, require_writable
+
+# Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#222222", "#8C8C8C")
+MUTED = "#555555"
+SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".webp", ".eps")
+
+
+class Canvas(Figure):
+    """A figure that a notebook can show though pyplot was never imported."""
+
+    def _repr_png_(self) -> bytes:
+        image = io.BytesIO()
+        self.savefig(image, format="png", dpi=110)
+        return image.getvalue()
+
+
+def panels(title: str, sizes: Sequence[tuple[float, float]]) -> tuple[Figure, list[Axes]]:
+    """A figure with a row of axes, each of about its width and height in inches."""
+    widths, heights = zip(*sizes, strict=True)
+    figure = Canvas(figsize=(sum(widths), max(heights) + 0.4), dpi=150, layout="constrained")
+    figure.suptitle(title, fontsize=12, fontweight="bold", parse_math=False)
+    row = list(figure.subplots(1, len(sizes), width_ratios=widths, squeeze=False)[0])
+    for axes in row:
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.tick_params(labelsize=9)
+        axes.grid(color="#E6E6E6", linewidth=0.6)
+        axes.set_axisbelow(True)
+    return figure, row
+
+
+def caption(axes: Axes, text: str) -> None:
+    axes.set_title(text, fontsize=9, color=MUTED, loc="left", parse_math=False)
+
+
+def legend(axes: Axes, entries: Sequence[tuple[Any, str]], **placing: Any) -> None:
+    """A legend whose labels are taken literally, with their dollar signs and underscores."""
+    handles = [handle for handle, _ in entries]
+    box = axes.legend(handles, ["?"] * len(handles), fontsize=9, edgecolor="none", **placing)
+    for text, (_, name) in zip(box.get_texts(), entries, strict=True):
+        text.set(text=name, parse_math=False)
+
+
+def require_picture(path: PathLike) -> None:
+    """Refuse, before any work is done, a file that `write_picture` could not write."""
+    checks.choice(f"the suffix of {path}", Path(path).suffix.lower(), SUFFIXES)
+    require_writable(path)
+
+
+def write_picture(figure: Figure, path: PathLike) -> None:
+    with replacing(path) as draft:
+        figure.savefig(draft, format=Path(path).suffix[1:])

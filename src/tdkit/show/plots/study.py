@@ -1,0 +1,51 @@
+"""The figure of a study: returns for control, and errors for prediction."""
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from tdkit.experiments.study import Study
+from tdkit.show.measures import leading
+from tdkit.show.plots.canvas import COLOURS, caption, panels
+from tdkit.show.plots.curves import all_alike, draw_bands
+from tdkit.show.wording import counted, titled
+
+_ERROR = "RMS error of the values"
+_WIDEST_LINEAR = 200  # the ratio of the largest error to the smallest
+
+
+def plot(study: Study) -> Figure:
+    names = leading(study, len(COLOURS))
+    acting = [name for name in names if name not in study.errors]
+    measure, curves = "Return per episode", study.returns
+    if all_alike([curves[name] for name in acting]):
+        measure, curves = "Steps per episode", study.lengths
+    wanted = {
+        measure: {name: curves[name] for name in acting},
+        _ERROR: {name: study.errors[name] for name in names if name in study.errors},
+    }
+    drawn = {measure: samples for measure, samples in wanted.items() if samples}
+    title = titled("Learning on", study.task.name, study.gamma)
+    figure, row = panels(title, [(6.6, 3.9)] * len(drawn))
+    for axes, (measure, samples) in zip(row, drawn.items(), strict=True):
+        draw_bands(axes, study.positions, samples, clipped=measure != _ERROR)
+        axes.set(xlabel=study.unit.capitalize(), ylabel=measure)
+        caption(axes, _caption(study, list(samples), len(names)))
+        if measure == _ERROR:
+            means = np.concatenate([np.asarray(line.get_ydata()) for line in axes.lines])
+            if len(means) and 0 < _WIDEST_LINEAR * means.min() < means.max():
+                axes.set_yscale("log")
+            else:
+                axes.set_ylim(bottom=0)
+    return figure
+
+
+def _caption(study: Study, names: list[str], shown: int) -> str:
+    rows = study.summary.loc[names]
+    fewest, most = int(rows["runs"].min()), int(rows["runs"].max())
+    runs = f"{fewest:,} to " * (fewest < most) + counted(most, "run")
+    parts = [f"Mean of {runs}, with 95% bands" if most > 1 else "One run"]
+    if diverged := int(rows["diverged"].sum()):
+        parts.append(f"{diverged:,} diverged, left out")
+    if shown < len(study.summary):
+        parts.append(f"the best {shown} of {len(study.summary):,} methods")
+    return "; ".join(parts)

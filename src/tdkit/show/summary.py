@@ -1,0 +1,22 @@
+"""A result described once, for any medium. All of it is plain text, never markup."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows of cells. One with no header is a map, whose columns are all alike."""
+
+    caption: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    words: Sequence[int] = (0,)  # the columns that are aligned left
+
+
+@dataclass(frozen=True)
+class Summary:
+    title: str
+    facts: Sequence[tuple[str, str]] = ()  # a fact with no name goes on from the one before
+    table: Table | None = None
+    notes: Sequence[str] = ()
