@@ -1,6 +1,7 @@
 """Results go to standard output, and everything else to standard error."""
 
 import json
+import os
 import shutil
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -31,8 +32,8 @@ def print_json(record: Mapping[str, Any]) -> None:
 class Files:
     """The files that a command will write, each checked as it is added: before the work starts."""
 
-    def __init__(self, *inputs: str | Path | None) -> None:
-        self._taken = {Path(path).expanduser().resolve() for path in inputs if path}
+    def __init__(self, task: str | None) -> None:
+        self._taken = {Path(task).resolve()} if task and os.path.isfile(task) else set()
         self._writers: dict[Path, Callable[[Any], None]] = {}
 
     def picture(self, path: Path | None) -> None:

@@ -53,7 +53,7 @@ def draw_smoothed(axes: Axes, values: Floats, bin_size: int) -> None:
     else:
         at = np.arange(count)
         half = np.minimum(at, count // 40)
-        axes.plot(at + 1, values, ".", color=COLOURS[0], alpha=0.3, markersize=3, markeredgewidth=0)
+        axes.plot(at + 1, values, ".", color=COLOURS[0], alpha=0.3, markersize=5, markeredgewidth=0)
         _count_along(axes, count)
         window = 2 * (count // 40) + 1
         caption(axes, "Each episode" + (f", and a moving mean of {window}" if window > 1 else ""))

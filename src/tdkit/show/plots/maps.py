@@ -17,7 +17,7 @@ from tdkit.tasks import Grid
 
 _FILLS = {"G": "#F0C330", "H": "#1A1A1A", "C": "#B5482A", "#": "#8C8C8C"}
 _START = "#CC2F8A"
-_MOST_ARROWS = 40  # along a side
+_MOST_ARROWS = 32  # along a side
 _MOST_NUMBERS = 14  # along a side
 _MOST_MARKS = 100  # starts or goals
 
@@ -43,7 +43,7 @@ def draw_map(axes: Axes, values: Values, grid: Grid) -> None:
     axes.imshow(fills, interpolation="nearest")
     scale = axes.figure.colorbar(image, cax=axes.inset_axes((1.03, 0, 0.035, 1)), label="Value")
     scale.ax.tick_params(labelsize=8)
-    ink = np.where(np.ma.filled(image.norm(np.nan_to_num(v)), 0) > 0.62, "white", "#1A1A1A")
+    ink = np.where(np.ma.filled(image.norm(np.nan_to_num(v)), 0) > 0.72, "white", "#1A1A1A")
     numbered = max(shape) <= _MOST_NUMBERS
     if numbered:
         _write_numbers(axes, v, ink, lowered=values.policy is not None)

@@ -1,5 +1,6 @@
 """The summary of a study: a row for each method."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -32,11 +33,11 @@ def summary(study: Study) -> Summary:
 
 
 def _methods(study: Study) -> Iterator[str]:
-    """Each method's settings or, of a large grid, those that its members share."""
+    """Each method's settings or, of a grid or of many, those that its members share."""
     groups: dict[str, list[dict[str, Any]]] = {}
     for name, method in study.methods.items():
         key = method.title
-        if len(study.methods) <= _MOST_SPELT_OUT:
+        if len(study.methods) <= _MOST_SPELT_OUT and not re.match(rf"{re.escape(key)} \w+=", name):
             key = label(name) if method.title in name else f"{label(name)} ({method.title})"
         groups.setdefault(key, []).append(learning.settings_in_use(method))
     for key, members in groups.items():
