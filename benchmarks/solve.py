@@ -9,34 +9,22 @@ compiling are left out for both libraries.
 
 import argparse
 import multiprocessing
-import os
 import runpy
 import time
 import tracemalloc
-from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
 import scipy.sparse as sp
 from gymnasium.envs.toy_text.frozen_lake import generate_random_map
+from timing import SHARED, best_time
 
 import tdkit as td
 
 TOL = 1e-6
-SHARED = Path(os.environ.get("TDKIT_SHARED", Path(__file__).resolve().parents[2] / "shared"))
 # Value iteration, policy iteration, and modified policy iteration with k sweeps a round.
 PEER_METHODS = [("mpi", 20), ("mpi", 10), ("mpi", 5), ("mpi", 100), ("vi", 0), ("pi", 0)]
 PEER_PATIENCE = 20  # seconds
-
-
-def best_time(work, seconds=1.0):
-    """The shortest of at least two calls, and the result."""
-    times = []
-    while len(times) < 2 or sum(times) < seconds:
-        began = time.perf_counter()
-        result = work()
-        times.append(time.perf_counter() - began)
-    return min(times), result
 
 
 def peer_problem(mdp):

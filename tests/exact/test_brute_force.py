@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import tdkit as td
-from tdkit.exact import start_value
+from tdkit.exact import start_values
 
 
 def random_outcomes(seed):
@@ -79,7 +79,9 @@ def test_evaluate_and_start_value_equal_dense_algebra(gamma):
         weights *= weights >= weights.max(axis=1, keepdims=True) * (1 if seed % 2 else 0.5)
         policy = weights / weights.sum(axis=1, keepdims=True)
         expected = policy_values(outcomes, policy, gamma)
-        assert start_value(mdp, policy) == pytest.approx(expected[0], abs=1e-9, nan_ok=True), seed
+        batch = (np.random.default_rng(seed).random((4, *mdp.legal.shape)) * mdp.legal).argmax(2)
+        starts = [policy_values(outcomes, np.eye(3)[actions], gamma)[0] for actions in batch]
+        assert start_values(mdp, batch, gamma) == pytest.approx(starts, abs=1e-9, nan_ok=True), seed
         if np.isfinite(expected).all():
             assert td.evaluate(mdp, policy).v == pytest.approx(expected, abs=1e-9), seed
         else:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import tdkit as td
-from tdkit.exact import start_value
+from tdkit.exact import start_values
 
 
 def go(state, reward=0.0):
@@ -94,12 +94,12 @@ def test_a_trap_is_named_by_its_label():
 )
 def test_start_value_looks_only_where_the_policy_goes(policy, expected):
     mdp = task([end(2), go(1, 3)], [go(1, -1), go(1), go(2)], [go(2, 1)])
-    assert start_value(mdp, policy, 1) == expected
+    assert start_values(mdp, np.array([policy]), 1)[0] == expected
 
 
 def test_a_total_that_swings_for_ever_has_no_value():
     mdp = task([go(1, 1)], [go(0, -1)])
-    assert math.isnan(start_value(mdp, [0, 0], 1))
+    assert math.isnan(start_values(mdp, np.array([[0, 0]]), 1)[0])
     with pytest.raises(td.UnboundedError):
         td.solve(mdp)
 

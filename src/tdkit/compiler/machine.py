@@ -45,6 +45,21 @@ def _rarely(context: Any, condition: Any) -> Any:
     return types.boolean(types.boolean), build
 
 
+def _prefetch(context: Any, array: Any, index: Any) -> Any:
+    """Ask the processor to start loading array[index]. An index out of range does no harm."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        read, keep, as_data = map(cgutils.int32_t, (0, 3, 1))
+        builder.call(prefetch, [address, read, keep, as_data])
+
+    return types.void(array, types.intp), build
+
+
+prefetch: Any = intrinsic(_prefetch)
 wide_product: Any = intrinsic(_wide_product)
 copy_bytes: Any = intrinsic(_copy_bytes)
 rarely: Any = intrinsic(_rarely)

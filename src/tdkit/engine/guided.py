@@ -62,7 +62,9 @@ def update(
     """Learn from a step, and return its TD error."""
     guided = held(handle)
     learner, last = guided
-    if action != NO_ACTION and not guided.is_legal(state, action):
+    remasked = next_state == state and not terminated  # the mask may now be the next step's
+    possible = learner.explorer.allows(state, action)
+    if action != NO_ACTION and not (possible if remasked else guided.is_legal(state, action)):
         return guided.report(ILLEGAL_ACTION, 0.0)
     if next_action != NO_ACTION and not guided.is_legal(next_state, next_action):
         return guided.report(ILLEGAL_NEXT_ACTION, 0.0)

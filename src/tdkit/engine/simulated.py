@@ -10,14 +10,14 @@ from numba import types
 from tdkit.compiler import part
 from tdkit.compiler.foreign import compile_foreign, foreign_tuple
 from tdkit.engine.chance import Stream
-from tdkit.engine.storage import signed
+from tdkit.engine.storage import constant, signed
 from tdkit.errors import InputError
 from tdkit.tasks.simulator import Simulator
 
 
 def simulated_world(simulator: Simulator) -> Any:
     """The part that runs the simulator's functions."""
-    return _world_class(simulator.reset, simulator.step)(simulator.states)
+    return _world_class(simulator.reset, simulator.step)(constant(simulator.mask.any(axis=1)))
 
 
 @functools.cache
@@ -45,6 +45,6 @@ def _world_class(given_reset: Any, given_step: Any) -> Any:
         return state if terminated else signed(next_state), reward + 0.0, bool(terminated)
 
     def is_valid(self: Any, state: int, reward: float) -> bool:
-        return bool(0 <= state < self.n_states) and math.isfinite(reward)
+        return 0 <= state < len(self.acts) and self.acts[state] and math.isfinite(reward)
 
-    return part(foreign_tuple(["n_states"]), [reset, move, is_valid])
+    return part(foreign_tuple(["acts"]), [reset, move, is_valid])

@@ -30,12 +30,12 @@ class Tape(NamedTuple):
         """Half of the room is kept free, so that moving back to the start is seldom needed."""
         return 2 * self.size() >= len(self.entries)
 
-    def entry(self, k: int) -> Record:
-        """The entry that is k places after the oldest."""
-        return self.entries[unsigned(self.ends.first + k)]
+    def at(self, k: int) -> int:
+        """Where the entry k places after the oldest lies. (A returned record would be a copy.)"""
+        return unsigned(self.ends.first + k)  # type: ignore[no-any-return]
 
     def step(self, k: int) -> Step:
-        e = self.entry(k)
+        e = self.entries[self.at(k)]
         state, action = signed(e.state), signed(e.action)
         next_state, next_action = signed(e.next_state), signed(e.next_action)
         return Step(state, action, e.reward, next_state, next_action, e.terminated, e.ratio)
@@ -44,9 +44,9 @@ class Tape(NamedTuple):
         size = self.size()
         if rarely(self.ends.end == len(self.entries)):
             for k in range(size):
-                self.entries[k] = self.entry(k)
+                self.entries[k] = self.entries[self.at(k)]
             self.ends.first, self.ends.end = 0, size
-        e = self.entry(size)
+        e = self.entries[self.at(size)]
         e.state, e.action, e.reward, e.next_state, e.next_action, e.terminated, e.ratio = step
         e.alpha = alpha
         self.ends.end += 1

@@ -86,7 +86,9 @@ class Trial(NamedTuple):
         self.history.settle(self.learner.values, self.learner.clock.steps, self.is_done())
         if self.learner.rule.is_full():
             return FULL
-        return DONE if self.is_done() else PAUSED
+        if not self.is_done():
+            return PAUSED
+        return DIVERGED if self.learner.rule.has_run_away(self.learner) else DONE
 
     def play(self, world: Any, until: int) -> int:
         """Learn in a compiled world, up to step `until` at most."""

@@ -1,11 +1,12 @@
 """The public questions: what is best, and what is this policy worth."""
 
+import functools
 import warnings
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from tdkit import checks
 from tdkit.errors import InputError
@@ -22,6 +23,7 @@ from tdkit.tasks import MDP, as_model, policy_probabilities
 Result = TypeVar("Result")
 
 DEFAULT_TOL = 1e-8
+_BATCH_OUTCOMES = 100_000
 
 
 def solve(task: Any, *, gamma: float | None = None, tol: float = DEFAULT_TOL) -> Solution:
@@ -69,27 +71,37 @@ def evaluate(task: Any, policy: ArrayLike | str, *, gamma: float | None = None) 
     return _vetted(solution, DEFAULT_TOL * max(1.0, np.abs(v).max()))
 
 
-def start_value(mdp: MDP, policy: ArrayLike | str, gamma: float | None = None) -> float:
-    """A policy's expected return from the start, whatever it does in states it never visits.
+def start_values(mdp: MDP, policies: NDArray[np.integer[Any]], gamma: float) -> Floats:
+    """The expected return from the start of each row of `policies`, an action for each state.
 
-    It is -inf (inf) if the policy may loop for ever at a cost (gain), and NaN if there is no
-    answer: endless gains and costs offset each other, or float64 cannot find the value.
+    What a policy does in states that it never visits does not matter. Its value is -inf (inf) if
+    it may loop for ever at a cost (gain), and NaN if there is no answer: endless gains and costs
+    offset each other, or float64 cannot find the value.
 
     >>> cliff = as_model("cliff")
-    >>> start_value(cliff, np.zeros(cliff.n_states, int), gamma=1)
-    -inf
+    >>> start_values(cliff, np.zeros((1, cliff.n_states), int), gamma=1)
+    array([-inf])
     """
-    mdp, gamma = _model(mdp, gamma)
-    probabilities = policy_probabilities(mdp.legal, policy)
+    table = Table.of(mdp, gamma)
+    tol = DEFAULT_TOL * np.abs(mdp.reward).max()
+    # Small chains are solved many at a time, as one chain, to share the cost of setting up.
+    together = max(1, _BATCH_OUTCOMES * mdp.n_actions // (table.moves.nnz + len(table.reward)))
 
-    def work() -> float:
-        chain = Table.of(mdp, gamma).mixing(probabilities)
-        visited = np.flatnonzero(graphs.steps_from(chain.moves, mdp.start > 0) < np.inf)
-        chain = chain.among(visited)
-        endless = float(_endless_totals(chain).sum())
-        return endless or float(mdp.start[visited] @ chain_values(chain).v)
+    def work(some: NDArray[np.integer[Any]]) -> Floats:
+        chain, start = table.following_each(some), np.tile(mdp.start, len(some))
+        visited = np.flatnonzero(graphs.steps_from(chain.moves, start > 0) < np.inf)
+        owners = visited // mdp.n_states
+        totals = np.bincount(owners, _endless_totals(chain.among(visited)), len(some))
+        ending = visited[totals[owners] == 0]
+        if not len(ending):
+            return totals
+        values = chain_values(chain.among(ending))
+        if len(some) > 1 and not values.error <= tol:  # one hard chain must not blur the rest
+            return np.concatenate([work(half) for half in np.array_split(some, 2)])
+        return totals + np.bincount(ending // mdp.n_states, start[ending] * values.v, len(some))
 
-    return interruptibly(work)
+    batches = (policies[first : first + together] for first in range(0, len(policies), together))
+    return np.concatenate([interruptibly(functools.partial(work, batch)) for batch in batches])
 
 
 def _model(task: Any, gamma: float | None) -> tuple[MDP, float]:

@@ -108,6 +108,15 @@ class Table:
         pairs = self.pairs(policy)
         return Table(self.moves[pairs], self.reward[pairs], self.ending[pairs], self.gamma)
 
+    def following_each(self, policies: NDArray[Any]) -> "Table":
+        """The chains of several deterministic policies, side by side as one chain."""
+        pairs = self.pairs(policies).ravel()
+        moves = self.moves[pairs]
+        firsts = np.arange(len(pairs)) // self.n_states * self.n_states
+        columns = moves.indices + np.repeat(firsts, np.diff(moves.indptr))
+        moves = _matrix(moves.data, columns, moves.indptr, len(pairs))
+        return Table(moves, self.reward[pairs], self.ending[pairs], self.gamma)
+
     def mixing(self, probabilities: Floats) -> "Table":
         """The chain of a policy given as probabilities. Its rows for terminal states may be 0."""
         weights = np.where(self.by_state(self.reward) > -np.inf, probabilities, 0.0)

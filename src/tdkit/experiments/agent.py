@@ -21,7 +21,9 @@ from tdkit.methods.catalogue import as_method
 from tdkit.methods.method import Floats
 from tdkit.tasks.labels import brief
 from tdkit.tasks.mdp import DEFAULT_GAMMA
-from tdkit.tasks.rows import FixedRows, Rows, rows_for
+from tdkit.tasks.rows import FixedRows, rows_for
+
+_FLAGS = False, True
 
 
 class Agent:
@@ -60,12 +62,13 @@ class Agent:
         shape = shape_of(rows, self._actions.size)
         layout = completed(shape, self.method, gamma, initial, policy, behaviour)
         self.gamma, self.seed = layout.gamma, checked_seed(seed)
-        learning = Learning(self.method, layout, Guided.of)
-        learning.learner.stream.counter[0] = seed_words(self.seed, 0, 1)[0, 0]
-        self._adopt(learning, rows)
+        self._learning, self._rows = Learning(self.method, layout, Guided.of), rows
+        self._learning.learner.stream.counter[0] = seed_words(self.seed, 0, 1)[0, 0]
+        self._attach()
 
-    def _adopt(self, learning: Learning[Guided], rows: Rows) -> None:
-        self._learning, self._rows = learning, rows
+    def _attach(self) -> None:
+        """Carry on from what has been learned, whether that is nothing yet or a saved file."""
+        learning, rows = self._learning, self._rows
         self._row = self._growing_row if rows.grows else rows.row
         self._number, self._member = self._actions.index, self._actions.members()
         self._masked = set(np.flatnonzero(~learning.learner.legal.mask().all(axis=1)).tolist())
@@ -111,23 +114,23 @@ class Agent:
         """
         try:
             finite = math.isfinite(reward)
-        except TypeError:
+        except (TypeError, OverflowError):
             finite = False
         if not finite:
             raise InputError(f"reward must be a finite number, not {brief(reward)}")
+        if terminated not in _FLAGS or truncated not in _FLAGS:
+            raise InputError(
+                f"terminated and truncated must be True or False, not {brief(terminated)} and "
+                f"{brief(truncated)}"
+            )
         number = self._number(action) if action is not None else self._no_action()
+        next_number = NO_ACTION if next_action is None or terminated else self._number(next_action)
         row = next_row = self._row(state)
-        next_number = NO_ACTION
         if not terminated:
             next_row = self._row(next_state)
-            if next_action is not None:
-                next_number = self._number(next_action)
             if next_mask is not None:
                 self._restrict(next_row, next_mask, "next_mask")
-        try:
-            delta = self._update(row, number, reward, next_row, next_number, terminated, truncated)
-        except IndexError as error:
-            raise InputError(f"the rule used {error}") from None
+        delta = self._update(row, number, reward, next_row, next_number, terminated, truncated)
         return delta if delta == delta else self._attend(state, action, next_state, next_action)
 
     def value(self, state: Any) -> float:
@@ -176,7 +179,7 @@ class Agent:
         """Write one file, which `td.load` opens as an agent that goes on just as this one would."""
         from tdkit.experiments.saving import save_agent
 
-        save_agent(self, path)
+        save_agent(self._learning, self._rows, self._spaces, self.seed, path)
 
     def _growing_row(self, state: Any) -> int:
         row = self._rows.row(state)

@@ -67,9 +67,9 @@ def compare(
                 loaded, method, gamma=gamma, limit=limit, seed=seed, **arguments
             )
         setups[name] = dataclasses.replace(checked[kind], method=method.resolved())
+        setups[name].check_ends()
     bins = min(MOST_POINTS // (runs * len(named)), STEP_BINS if budget.steps else budget.size)
-    first = next(iter(setups.values()))
-    answers = first.model and Answers(first.model, first.layout)
+    answers = Answers.of(next(iter(setups.values())))
     study = Study(setups, budget, runs, -(-budget.size // bins), answers)
     _carry_out(study)
     return study

@@ -1,6 +1,7 @@
 """Taking a trial through its budget, in slices short enough for Ctrl-C and progress."""
 
 import dataclasses
+import math
 import time
 import weakref
 from collections.abc import Callable, Iterator
@@ -33,10 +34,7 @@ class Pace:
     def timed(self, kernel: Callable[..., int], *arguments: object) -> int:
         """Call `kernel(*arguments, allowance)`."""
         began = time.perf_counter()
-        try:
-            status = kernel(*arguments, self.allowance)
-        except IndexError as error:  # only a user's code raises it
-            raise InputError(f"the rule or the simulator used {error}") from None
+        status = kernel(*arguments, self.allowance)
         took = max(time.perf_counter() - began, 1e-6)
         self.allowance = int(min(max(self.allowance * min(SLICE / took, 16), 64), 2**24))
         return status
@@ -94,6 +92,11 @@ class Driver:
 
     def slices(self, budget: Budget) -> Iterator[float]:
         """Learn for `budget` more, giving the share of it that each slice did."""
+        if not self.setup.runnable:
+            raise InputError(
+                f"a saved file holds no code, so {self.setup.task.name} must be given again to be "
+                "run: td.load(path, task=...)"
+            )
         self.allow(budget)
         done = self.episodes if budget.episodes else self.steps
         for status in self.statuses():
@@ -114,10 +117,10 @@ class Driver:
         if status == FULL:
             self.learning.make_room()
         capped = self.setup.limit is None and self.steps >= self.episodes * EPISODE_CAP > 0
-        if capped and self.setup.method.needs_ends and self.setup.model is None:
+        if capped and self.setup.method.waits and self.setup.model is None:
             raise InputError(
                 f"{self.setup.method.title} needs episodes that end, and {self.setup.task.name} "
-                f"did not in {EPISODE_CAP:,} steps: use a TD method, or give a limit"
+                f"did not in {EPISODE_CAP:,} steps: use online TD, or give a limit"
             )
 
 
@@ -143,9 +146,11 @@ class CompiledDriver(Driver):
         if status == BAD_MOVE:
             state, action, _, reward, _ = self.trial.paused.item()
             gave = f"step gave next state {state} and reward {reward}"
-            raise InputError(
-                f"at step {self.steps + 1:,}, the simulator's "
-                f"{f'reset gave state {state}' if action == NO_ACTION else gave}; states run from "
-                f"0 to {self.n_states - 1}, and rewards must be finite"
-            )
+            fault = f"states run from 0 to {self.n_states - 1}"
+            if not math.isfinite(reward):
+                fault = "rewards must be finite"
+            elif 0 <= state < self.n_states:
+                fault = "no action is legal there and the episode has not terminated"
+            gave = f"reset gave state {state}" if action == NO_ACTION else gave
+            raise InputError(f"at step {self.steps + 1:,}, the simulator's {gave}, but {fault}")
         super().attend(status)

@@ -15,7 +15,7 @@ from tdkit.engine.storage import Floats, Indices, refill, variables
 from tdkit.errors import DivergenceError, InputError
 from tdkit.methods import Layout, Method
 from tdkit.tasks.invariants import require_size
-from tdkit.tasks.labels import brief
+from tdkit.tasks.labels import brief, numbers
 
 Tree = TypeVar("Tree", bound=Any)
 
@@ -39,15 +39,18 @@ class Learning(Generic[Tree]):
 
     def make_room(self, n_states: int = 0) -> None:
         """Double the rule's memory or, to hold `n_states`, the table."""
-        layout = self.layout
         if n_states:
-            require_size(n_states, layout.n_actions)
-            self.layout = dataclasses.replace(layout, n_states=max(n_states, 2 * layout.n_states))
+            self.resize(n_states=max(n_states, 2 * self.layout.n_states))
         else:
-            self.layout = dataclasses.replace(layout, room=2 * layout.room)
-        larger = self.blank()
-        refill(larger, variables(self.tree))
-        self.tree = larger
+            self.resize(room=2 * self.layout.room)
+
+    def resize(self, *, keep: bool = True, **sizes: Any) -> None:
+        layout = dataclasses.replace(self.layout, **sizes)
+        require_size(layout.n_states, layout.n_actions)
+        larger = self._around(self.method.learner(layout))
+        if keep:
+            refill(larger, variables(self.tree))
+        self.layout, self.tree = layout, larger
         for name in "handle", "_refresh", "best_value":
             vars(self).pop(name, None)
 
@@ -71,7 +74,7 @@ class Learning(Generic[Tree]):
     def restrict(self, state: int, mask: Any, name: str) -> None:
         """Allow only the actions in `mask`, in a state."""
         # This runs on every step, and a state's mask seldom changes.
-        key = (mask if type(mask) is np.ndarray else np.asarray(mask, np.float64)).tobytes()
+        key = (mask if type(mask) is np.ndarray else numbers(name, mask)).tobytes()
         if self._masks.get(state) != key:
             self.set_legal(state, checked_mask(name, mask, self.layout.n_actions))
             self._masks[state] = key
@@ -131,7 +134,7 @@ class Estimates:
 
 def checked_mask(name: str, mask: Any, n_actions: int) -> NDArray[np.bool_]:
     """A flag for each action, with at least one set."""
-    flags = np.asarray(mask)
+    flags = numbers(name, mask)
     if flags.shape != (n_actions,) or not ((flags == 0) | (flags == 1)).all():
         raise InputError(f"{name} must be {n_actions} flags of 0 or 1, not {brief(mask)}")
     if not flags.any():

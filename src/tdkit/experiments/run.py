@@ -19,6 +19,7 @@ from tdkit.methods import Method
 from tdkit.methods.method import Floats
 from tdkit.shown import Shown
 from tdkit.tasks import MDP, Task, indexer
+from tdkit.tasks.labels import brief
 from tdkit.tasks.rows import FixedRows, GrowingRows, Rows
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ class Run(Shown):
     """The values, policy and learning curve of one run. Arrays are by state index."""
 
     def __init__(self, driver: Driver, interrupted: bool = False) -> None:
-        self._driver, self._setup = driver, driver.setup
+        self._driver, self.setup = driver, driver.setup
         self._estimates: Estimates = driver.learning.read(driver.n_states)
         self.interrupted = interrupted
         """Whether Ctrl-C or a failing environment stopped it before its budget."""
@@ -81,11 +82,11 @@ class Run(Shown):
     @cached_property
     def error(self) -> float | None:
         """The RMS error of `v` over the states that can be visited. None without a model."""
-        return self.answers and self.answers.error(self.v, self.method.predicts)
+        return self.answers.error(self.v, self.method.predicts) if self.answers else None
 
     @cached_property
     def answers(self) -> Answers | None:
-        return self._setup.model and Answers(self._setup.model, self._setup.layout)
+        return Answers.of(self.setup)
 
     @cached_property
     def states(self) -> list[Any]:
@@ -99,7 +100,7 @@ class Run(Shown):
 
         columns = {"state": self.states, "value": self.v}
         if self.policy is not None:
-            acts = self._estimates.legal.any(axis=1)
+            acts = np.asarray(self._estimates.legal.any(axis=1))
             labels = [
                 self._action(a) if ok else None for a, ok in zip(self.policy, acts, strict=True)
             ]
@@ -111,17 +112,21 @@ class Run(Shown):
         if self.policy is None:
             raise InputError(f"{self.method.title} evaluates a policy, and learns none to act by")
         row, estimates = self._rows.find(observation), self._estimates
-        if row is None and self._setup.model:
-            self._setup.model.state_index(observation)  # refuses it by name
+        if row is None and self.setup.model:
+            self.setup.model.state_index(observation)  # refuses it by name
         n_actions = estimates.scores.shape[1]
         allowed = (
             np.ones(n_actions, bool) if mask is None else checked_mask("mask", mask, n_actions)
         )
         if row is None:  # never met, so all actions are alike
             return self._action(allowed.argmax())
-        if allowed[self.policy[row]] and (mask is None or (allowed <= estimates.legal[row]).all()):
-            return self._action(self.policy[row])
-        return self._action(np.where(allowed, estimates.scores[row], -np.inf).argmax())
+        if mask is None or self.compiled:  # an environment's masks may change; a model's cannot
+            allowed &= estimates.legal[row]
+        if not allowed.any():
+            raise InputError(f"no action is legal in state {brief(observation)}")
+        scores = np.where(allowed, estimates.scores[row], -np.inf)
+        usual = self.policy[row]
+        return self._action(usual if scores[usual] == scores.max() else scores.argmax())
 
     def score(self, episodes: int = 100, *, seed: int | None = None) -> Score:
         """The greedy policy's mean undiscounted return on fresh episodes, with a 95% interval."""
@@ -152,12 +157,12 @@ class Run(Shown):
         if isinstance(self._driver, SteppedDriver):
             return self._driver.rows
         if isinstance(self.task, MDP) and self.task.state_labels is not None:
-            return GrowingRows(keys=self.task.state_labels)
+            return GrowingRows().recall(self.task.state_labels)
         return FixedRows(indexer(self._driver.n_states, "state"))
 
     def _action(self, action: Any) -> Any:
         if isinstance(self._driver, SteppedDriver):
-            return self._setup.actions.member(int(action))
+            return self.setup.actions.member(int(action))
         return self.task.action_label(action) if isinstance(self.task, MDP) else int(action)
 
     def _curve(self, column: int) -> Floats:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tdkit.experiments.setup import Setup
 from tdkit.methods import Layout
 from tdkit.methods.method import Floats
 from tdkit.tasks import MDP
@@ -24,6 +25,10 @@ class Answers:
 
     mdp: MDP
     layout: Layout
+
+    @classmethod
+    def of(cls, setup: Setup) -> "Answers | None":
+        return None if setup.model is None else cls(setup.model, setup.layout)
 
     @cached_property
     def optimum(self) -> Any:
@@ -61,20 +66,15 @@ class Answers:
 
     def gap(self, policy: NDArray[Any]) -> float | None:
         """The optimal start value less that of `policy`."""
+        return None if self.optimum is None else float(self.gaps(policy[None])[0])
+
+    def gaps(self, policies: NDArray[Any]) -> Floats:
+        """The gap of each policy, or NaN for all if there is no optimum."""
         from tdkit import exact
 
         if self.optimum is None:
-            return None
-        best = float(self.optimum.start_value)
-        gap = best - exact.start_value(self.mdp, policy, self.layout.gamma)
-        if math.isnan(gap):  # endless, with gains and costs that add up to no value
-            return math.inf
-        return 0.0 if gap <= max(ROUNDING * abs(best), 2 * self.optimum.error_bound) else gap
-
-    def gaps(self, policies: NDArray[Any]) -> Floats:
-        """The gap of each policy, or NaN where there is none."""
-        known: dict[bytes, float | None] = {}
-        for policy in policies:
-            if policy.tobytes() not in known:
-                known[policy.tobytes()] = self.gap(policy)
-        return np.array([known[policy.tobytes()] for policy in policies], np.float64)
+            return np.full(len(policies), np.nan)
+        best = self.optimum.start_value
+        gaps = best - exact.start_values(self.mdp, policies, self.layout.gamma)
+        gaps[np.isnan(gaps)] = np.inf  # endless, with gains and costs that add up to no value
+        return np.where(gaps <= max(ROUNDING * abs(best), 2 * self.optimum.error_bound), 0.0, gaps)

@@ -13,6 +13,7 @@ from tdkit.errors import InputError
 from tdkit.methods import Layout, Method
 from tdkit.methods.method import Floats
 from tdkit.tasks import MDP, Environment, Indexer, Simulator, Task, policy_probabilities
+from tdkit.tasks.invariants import require_size
 from tdkit.tasks.labels import numbers
 from tdkit.tasks.rows import Rows, rows_for
 
@@ -48,6 +49,7 @@ class Setup:
     layout: Layout
     limit: int | None  # the task's or the caller's; None leaves only the cap
     seed: int
+    runnable: bool = True  # a loaded run may have only a stand-in for the user's code
 
     @classmethod
     def checked(
@@ -85,13 +87,13 @@ class Setup:
 
     def check_ends(self) -> None:
         """Refuse what has no answer on a task that never ends."""
-        needs_ends = self.method.needs_ends or self.layout.gamma == 1
-        if not needs_ends or self.model is None or self.model.can_end:
+        stuck = self.method.needs_ends or (self.method.waits and self.limit is None)
+        if not (stuck or self.layout.gamma == 1) or self.model is None or self.model.can_end:
             return
-        if self.method.needs_ends:
+        if stuck:
             raise InputError(
                 f"{self.method.title} needs episodes that end, and {self.task.name} never does: "
-                "use a TD method"
+                f"use online TD{'' if self.method.needs_ends else ', or give a limit'}"
             )
         raise InputError(f"{self.task.name} never ends, so its returns need a gamma below 1")
 
@@ -108,6 +110,8 @@ def environment_rows(task: Environment) -> Rows:
 def shape_of(rows: Rows, n_actions: int) -> tuple[Layout, bool]:
     """A layout for these rows, and whether it will grow."""
     checks.count("the number of actions", n_actions, 1, MOST_ACTIONS)
+    if not rows.grows:
+        require_size(len(rows), n_actions)
     first_rows = max(2, min(FIRST_ROWS, 2**20 // n_actions))
     return Layout(first_rows if rows.grows else len(rows), n_actions, 1.0), rows.grows
 
@@ -128,7 +132,7 @@ def completed(
                 f"{name} is for prediction, as by td.TD(); {method.title} chooses its own actions"
             )
     for name, given in {"policy": policy, "behaviour": behaviour, "initial": initial}.items():
-        if grows and isinstance(given, list | tuple | np.ndarray):
+        if grows and not isinstance(given, str | None) and numbers(name, given).ndim:
             raise InputError(f"{name} cannot be an array here: the table grows as states are met")
     target, acting = _policy(layout, policy, "policy"), _policy(layout, behaviour, "behaviour")
     if acting is not None:
@@ -147,7 +151,7 @@ def _shape(task: Task) -> tuple[Layout, bool]:
     if isinstance(task, MDP):
         return Layout(task.n_states, task.n_actions, 1.0, legal=task.legal), False
     if isinstance(task, Simulator):
-        return Layout(task.states, task.actions, 1.0, legal=task.mask()), False
+        return Layout(task.states, task.actions, 1.0, legal=task.mask), False
     n_actions = tasks.indexer(task.action_space, "action").size
     return shape_of(environment_rows(task), n_actions)
 

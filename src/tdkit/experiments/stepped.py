@@ -29,7 +29,7 @@ class SteppedDriver(Driver):
     def sibling(self, setup: Setup, history: Callable[[], History]) -> Self:
         sibling = super().sibling(setup, history)
         if isinstance(self.rows, GrowingRows):
-            sibling.rows = GrowingRows(self.rows.space, self.rows.keys)
+            sibling.rows = GrowingRows(self.rows.space).recall(self.rows.keys)
         return sibling
 
     def successor(self) -> Self:
@@ -80,9 +80,11 @@ class SteppedDriver(Driver):
                         learning.restrict(state, info["action_mask"], "action_mask")
                     action = self._observe(reward, state, terminated, truncated)
             except Exception as error:
-                cause = error if isinstance(error, InputError) else f"it raised {error!r}"
+                cause = (
+                    error if isinstance(error, InputError) else f"the environment raised {error!r}"
+                )
                 raise InputError(
-                    f"{self.task.name} failed at step {self.steps + 1:,}: {cause}"
+                    f"{self.task.name}, at step {self.steps + 1:,}: {cause}"
                 ) from error
             # Short episodes would otherwise spend their time on reporting.
             if ~action != PAUSED or time.monotonic() > next_report:

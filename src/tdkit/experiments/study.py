@@ -28,7 +28,7 @@ FINAL_SHARE = 0.2  # of the budget, over which "final" returns are taken
 class Block:
     """What is kept of some consecutive runs of one method. A diverged run's curves are NaN."""
 
-    episodes: Floats  # in each bin
+    episodes: NDArray[np.float32]  # in each bin
     returns: Floats
     lengths: Floats
     errors: Floats | None

@@ -91,7 +91,7 @@ def _learn(driver: Driver, budget: Budget, save: PathLike | None) -> Run:
         warnings.warn(f"stopped by Ctrl-C after {run.steps:,} steps", Interrupted, stacklevel=3)
         return run
     except InputError as error:
-        if driver.steps:
+        if driver.steps and setup.runnable:
             error.run = _kept(driver, save, interrupted=True)
             error.add_note(f"What was learned is in {save or 'the .run of this error'}.")
         raise

@@ -62,6 +62,8 @@ def grid(method: type[Method] | Method | str, **settings: Any) -> dict[str, Meth
         one = dataclasses.replace(base, **(settings | dict(zip(varied, values, strict=True))))
         terms = [f"{name}={_brief(getattr(one, name))}" for name in varied]
         methods[" ".join([base.title, *terms])] = one
+    if len(methods) < size:
+        raise InputError(f"a grid lists the same value twice, among {varied}")
     return methods
 
 

@@ -34,14 +34,23 @@ class _Bootstrapping(Exploring):
         check_reach(self.n, self.lam, self.trace)
 
     def defaults(self) -> dict[str, Any]:
-        return super().defaults() | trace_defaults(self.lam, self.trace, "replacing")
+        return super().defaults() | trace_defaults(
+            self.lam, self.trace, "replacing", self.usual_alpha
+        )
 
     def learner(self, layout: Layout) -> Learner:
         return Assembly(self, layout).bootstrapping(self.bootstrap, self.n, self.lam, self.trace)
 
 
 @dataclass(frozen=True, repr=False)
-class Sarsa(_Bootstrapping):
+class _OnPolicy(_Bootstrapping):
+    # Its targets move as its policy does, so its steps must not shrink as fast as an average's.
+    usual_alpha: ClassVar[PerVisit] = PerVisit(0.5, delay=4)
+    usual_epsilon: ClassVar[Rate] = 0.1  # the cost of exploring is part of what it learns
+
+
+@dataclass(frozen=True, repr=False)
+class Sarsa(_OnPolicy):
     """On-policy control, in one step, `n` steps or with traces (`lam`; "replacing" by default).
 
         Q(S, A) += alpha (R + gamma Q(S', A') - Q(S, A))
@@ -56,7 +65,7 @@ class Sarsa(_Bootstrapping):
 
 
 @dataclass(frozen=True, repr=False)
-class ExpectedSarsa(_Bootstrapping):
+class ExpectedSarsa(_OnPolicy):
     """SARSA without the noise of the next action's draw.
 
         Q(S, A) += alpha (R + gamma sum_a pi(a | S') Q(S', a) - Q(S, A))
@@ -87,7 +96,6 @@ class QLearning(_Bootstrapping):
 
     name: ClassVar[str] = "q-learning"
     title: ClassVar[str] = "Q-learning"
-    on_policy: ClassVar[bool] = False
     bootstrap: ClassVar[Any] = BestAction()
 
     def check(self) -> None:
@@ -115,7 +123,7 @@ class DoubleQLearning(Exploring):
 
     name: ClassVar[str] = "double-q-learning"
     title: ClassVar[str] = "Double Q-learning"
-    on_policy: ClassVar[bool] = False
+    usual_alpha: ClassVar[PerVisit] = PerVisit(0.5)  # it has early underestimates to forget
 
     def learner(self, layout: Layout) -> Learner:
         parts = Assembly(self, layout)
@@ -137,6 +145,8 @@ class MonteCarloControl(Exploring):
 
     name: ClassVar[str] = "monte-carlo-control"
     title: ClassVar[str] = "Monte Carlo control"
+    usual_alpha: ClassVar[PerVisit] = PerVisit(0.5)
+    usual_epsilon: ClassVar[Rate] = PerVisit(0.5, delay=1000, start=0.5)
     needs_ends: ClassVar[bool] = True
 
     def learner(self, layout: Layout) -> Learner:
@@ -158,7 +168,6 @@ class DynaQ(Exploring):
 
     name: ClassVar[str] = "dyna-q"
     title: ClassVar[str] = "Dyna-Q"
-    on_policy: ClassVar[bool] = False
 
     def learner(self, layout: Layout) -> Learner:
         parts = Assembly(self, layout)
@@ -201,5 +210,5 @@ class ActorCritic(Method):
             parts.softmax(1.0),
             self.actor_alpha or 0.1,
         )
-        actor.clock.base["scale"] = critic.clock["scale"]
+        actor.clock["scale"] = critic.clock["scale"]
         return actor

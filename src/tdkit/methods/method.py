@@ -40,9 +40,10 @@ class Method:
 
     name: ClassVar[str]  # on the command line
     title: ClassVar[str]
+    usual_alpha: ClassVar[PerVisit] = PerVisit(delay=100)
     predicts: ClassVar[bool] = False  # whether it evaluates a given policy
     learns_q: ClassVar[bool] = True
-    needs_ends: ClassVar[bool] = False  # whether it learns only from whole episodes
+    needs_ends: ClassVar[bool] = False  # whether it is meant never to bootstrap
 
     def __post_init__(self) -> None:
         for setting in dataclasses.fields(self):
@@ -54,6 +55,11 @@ class Method:
     def __repr__(self) -> str:
         given = ", ".join(f"{name}={value!r}" for name, value in self.given().items())
         return f"{type(self).__name__}({given})"
+
+    @property
+    def waits(self) -> bool:
+        """Whether nothing changes until an episode ends, by termination or by truncation."""
+        return self.needs_ends
 
     def settings(self) -> dict[str, Any]:
         """Every setting by name."""
@@ -73,7 +79,7 @@ class Method:
 
     def defaults(self) -> dict[str, Any]:
         """What stands in for each setting that is None."""
-        return {"alpha": PerVisit(delay=100)}
+        return {"alpha": self.usual_alpha}
 
     def checked(self, name: str, value: object) -> object:
         """One setting in its plain form."""
@@ -94,14 +100,11 @@ class Exploring(Method):
     epsilon: Rate | None = None
     temperature: Rate | None = field(default=None, kw_only=True)
 
-    # One that learns the value of its own exploring policy has to explore less as it goes on.
-    on_policy: ClassVar[bool] = True
+    usual_epsilon: ClassVar[Rate] = 0.3
 
     def defaults(self) -> dict[str, Any]:
-        if self.temperature is not None:
-            return super().defaults()
-        epsilon = PerVisit(0.5, delay=1000, start=0.5) if self.on_policy else 0.3
-        return super().defaults() | {"epsilon": epsilon}
+        exploring = {"epsilon": self.usual_epsilon} if self.temperature is None else {}
+        return super().defaults() | exploring
 
     def check(self) -> None:
         if self.epsilon is not None and self.temperature is not None:
@@ -118,13 +121,13 @@ def check_reach(n: int, lam: float, trace: str | None) -> None:
         raise InputError(f"trace goes with lam, and n-step methods (n={n}) keep no traces")
 
 
-def trace_defaults(lam: float, trace: str | None, usual: str) -> dict[str, Any]:
+def trace_defaults(lam: float, trace: str | None, usual: str, alpha: PerVisit) -> dict[str, Any]:
     """An accumulating trace grows to 1 / (1 - lam) on revisits, so its steps start smaller."""
     if lam == 0:
         return {}
-    if (trace or usual) != "accumulating":
-        return {"trace": usual}
-    return {"trace": usual, "alpha": PerVisit(delay=100, start=round(max(1 - lam, 0.02), 12))}
+    if (trace or usual) == "accumulating":
+        alpha = dataclasses.replace(alpha, start=round(max(1 - lam, 0.02), 12))
+    return {"trace": usual, "alpha": alpha}
 
 
 _CHECKS: dict[str, Any] = {

@@ -33,7 +33,6 @@ class Rule(Exploring):
     Optimistic(alpha=0.5, bonus=0.2)
     """
 
-    on_policy: ClassVar[bool] = False
     looks_ahead: ClassVar[bool] = False  # whether `step.next_action` is chosen before the update
     traces: ClassVar[bool] = False  # whether `values` has `mark`, `decay` and `credit`
 
@@ -63,6 +62,8 @@ class Rule(Exploring):
         bootstrap = NextAction() if self.looks_ahead else BestAction()
         learner = parts.learner(parts.values(traced=self.traces), None, bootstrap)
         own = {name: value for name, value in self.settings().items() if name not in _INHERITED}
+        # A rule can add bonuses of its own, so the rewards alone do not bound its values.
+        learner.clock["scale"] = max(learner.clock["scale"], 1.0, *map(abs, own.values()))
         name = f"{self.name}.update(self, values, step)"
         return learner._replace(rule=own_rule(name, type(self).update, own, learner))
 

@@ -37,11 +37,15 @@ class TD(Prediction):
     name: ClassVar[str] = "td"
     title: ClassVar[str] = "TD"
 
+    @property
+    def waits(self) -> bool:
+        return self.offline
+
     def check(self) -> None:
         check_reach(self.n, self.lam, self.trace)
 
     def defaults(self) -> dict[str, Any]:
-        traces = trace_defaults(self.lam, self.trace, "accumulating")
+        traces = trace_defaults(self.lam, self.trace, "accumulating", self.usual_alpha)
         return super().defaults() | traces | _offline_defaults(self.offline)
 
     def learner(self, layout: Layout) -> Learner:
@@ -64,9 +68,7 @@ class MonteCarlo(Prediction):
     name: ClassVar[str] = "monte-carlo"
     title: ClassVar[str] = "Monte Carlo"
     needs_ends: ClassVar[bool] = True
-
-    def defaults(self) -> dict[str, Any]:
-        return {"alpha": PerVisit()}
+    usual_alpha: ClassVar[PerVisit] = PerVisit()
 
     def learner(self, layout: Layout) -> Learner:
         parts = Assembly(self, layout)
@@ -92,6 +94,10 @@ class LambdaReturn(Prediction):
     name: ClassVar[str] = "lambda-return"
     title: ClassVar[str] = "Lambda-return"
 
+    @property
+    def waits(self) -> bool:
+        return True
+
     def defaults(self) -> dict[str, Any]:
         return super().defaults() | _offline_defaults(self.offline)
 
@@ -102,5 +108,5 @@ class LambdaReturn(Prediction):
 
 
 def _offline_defaults(offline: bool) -> dict[str, Any]:
-    """Offline, the steps of all visits in an episode add up, and overshoot if their sum passes 1."""
+    """Offline, the steps of an episode's visits add up, and overshoot if they pass 1."""
     return {"alpha": PerVisit(delay=1000, start=0.01)} if offline else {}

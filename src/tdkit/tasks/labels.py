@@ -2,6 +2,7 @@
 
 import reprlib
 from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -72,3 +73,44 @@ def numbers(name: str, values: Any) -> NDArray[Any]:
     if array.dtype.kind not in "biuf":
         raise InputError(f"{name} must be an array of numbers, not {brief(values)}")
     return array
+
+
+@dataclass(frozen=True)
+class Remembered:
+    """A label from a saved file that could only be kept as its text."""
+
+    text: str
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+def record_label(label: Any) -> Any:
+    """JSON for a hashable. One of the user's own classes is kept as its text."""
+    if isinstance(label, np.generic):
+        label = label.item()
+    if label is None or type(label) in (bool, int, float, str):
+        return label
+    if isinstance(label, tuple):
+        return [record_label(item) for item in label]
+    if isinstance(label, frozenset):
+        return {"set": [record_label(item) for item in label]}
+    if isinstance(label, bytes):
+        return {"bytes": label.hex()}
+    for plain in int, float, str:  # such as a member of an IntEnum, which equals its value
+        if isinstance(label, plain):
+            return plain.__getnewargs__(label)[0]  # type: ignore[arg-type]
+    return {"text": repr(label)}
+
+
+def recall_label(record: Any) -> Hashable:
+    match record:
+        case list():
+            return tuple(map(recall_label, record))
+        case {"set": items}:
+            return frozenset(map(recall_label, items))
+        case {"bytes": digits}:
+            return bytes.fromhex(digits)
+        case {"text": text}:
+            return Remembered(text)
+    return record  # type: ignore[no-any-return]

@@ -1,25 +1,14 @@
 """Which row of a table stands for which of the user's states."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from tdkit.errors import InputError
-from tdkit.tasks.labels import brief
+from tdkit.tasks.labels import brief, recall_label, record_label
 from tdkit.tasks.spaces import Indexer
 
 # A space with more state-action pairs than this gets rows only for the states that are visited.
 LARGEST_FIXED_TABLE = 1 << 22
-
-
-@dataclass(frozen=True)
-class Remembered:
-    """A label from a saved file that could only be kept as its text."""
-
-    text: str
-
-    def __repr__(self) -> str:
-        return self.text
 
 
 class FixedRows:
@@ -43,10 +32,17 @@ class GrowingRows:
 
     grows = True
 
-    def __init__(self, space: Indexer | None = None, keys: Sequence[Hashable] = ()) -> None:
-        self.space, self.keys = space, list(keys)
+    def __init__(self, space: Indexer | None = None) -> None:
+        self.space = space
+        self.keys: list[Any] = []
+        self._rows: dict[Hashable, int] = {}
+        self._recalled = False
+
+    def recall(self, keys: Sequence[Hashable]) -> Self:
+        """Start from these rows. Those from a file may know a state only by its text."""
+        self.keys, self._recalled = list(keys), self.space is None
         self._rows = {key: row for row, key in enumerate(self.keys)}
-        self._has_remembered = any(isinstance(key, Remembered) for key in self.keys)
+        return self
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -60,8 +56,8 @@ class GrowingRows:
             raise InputError(
                 f"state {brief(state)} is not hashable: pass a tuple, text or a number"
             ) from None
-        if row is None and self._has_remembered:
-            row = self._rows.pop(Remembered(repr(key)), None)
+        if row is None and self._recalled:
+            row = self._rows.pop(recall_label(record_label(key)), None)
             if row is not None:
                 self._rows[key], self.keys[row] = row, key
         return row

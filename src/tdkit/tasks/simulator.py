@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -58,6 +59,7 @@ class Simulator:
             f"<{self.name}: {self.states:,} states, {self.actions:,} actions, gamma {self.gamma:g}>"
         )
 
+    @cached_property
     def mask(self) -> NDArray[np.bool_]:
         """Whether each action is legal in each state."""
         if self.legal is None:

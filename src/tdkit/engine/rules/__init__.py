@@ -16,4 +16,13 @@ def rule(cls: Any) -> Any:
         """Whether the rule needs more memory before the next step."""
         return False
 
-    return part(cls, defaults=[finish, is_full])
+    def has_run_away(self: Any, learner: Learner) -> bool:
+        """Whether any learned value is past all bounds. The last update has no TD error to show it."""
+        values = learner.values
+        for state in range(len(values.legal.counts)):
+            for action in range(values.legal.n_actions):
+                if learner.diverged(values.get(state, action)):
+                    return True
+        return False
+
+    return part(cls, defaults=[finish, is_full, has_run_away])

@@ -36,3 +36,6 @@ class ActorAndCritic(NamedTuple):
 
     def finish(self, learner: Learner) -> None:
         self.critic.finish()
+
+    def has_run_away(self, learner: Learner) -> bool:
+        return bool(self.critic.rule.has_run_away(self.critic))

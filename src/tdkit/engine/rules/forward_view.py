@@ -47,7 +47,9 @@ class ForwardView(NamedTuple):
             if weight < NEGLIGIBLE_WEIGHT:
                 break
             error += weight * learner.td_error(step)
-        learner.values.add(oldest.state, oldest.action, self.tape.entry(0).alpha * error)
+        learner.values.add(
+            oldest.state, oldest.action, self.tape.entries[self.tape.at(0)].alpha * error
+        )
         self.tape.pop()
 
     def is_full(self) -> bool:

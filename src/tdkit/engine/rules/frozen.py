@@ -15,6 +15,9 @@ class NoChange(NamedTuple):
     def update(self, learner: Learner, step: Step) -> float:
         return 0.0
 
+    def has_run_away(self, learner: Learner) -> bool:
+        return False
+
 
 @part
 class Greedy(NamedTuple):

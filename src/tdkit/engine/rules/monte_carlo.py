@@ -41,11 +41,11 @@ class WholeEpisode(NamedTuple):
             return
         total, weight = learner.next_value(tape.step(tape.size() - 1)), 1.0
         for k in range(tape.size() - 1, -1, -1):
-            entry = tape.entry(k)
+            entry = tape.entries[tape.at(k)]
             total, weight = entry.reward + learner.gamma * total, entry.ratio * weight
             entry.total, entry.weight = total, weight
         for k in range(tape.size()):
-            entry, step = tape.entry(k), tape.step(k)
+            entry, step = tape.entries[tape.at(k)], tape.step(k)
             alpha, cell = entry.alpha, values.cell(step.state, step.action)
             self.seen[cell] = False
             if self.off_policy:

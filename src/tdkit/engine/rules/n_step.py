@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 from tdkit.compiler import part
 from tdkit.engine.learner import Learner, Step
 from tdkit.engine.rules import rule
-from tdkit.engine.storage import Record, record
+from tdkit.engine.storage import Record, record, signed
 from tdkit.engine.tape import Tape
 
 
@@ -29,20 +29,20 @@ class Window(NamedTuple):
         self.split.total += self.split.weight * step.reward
         self.split.weight *= gamma
 
-    def take(self, gamma: float) -> tuple[Record, float, float]:
-        """Remove the oldest of k entries. Give it, R_1 + ... + gamma^(k-1) R_k, and gamma^k."""
+    def take(self, gamma: float) -> tuple[float, float]:
+        """Remove the oldest of k entries. Give R_1 + ... + gamma^(k-1) R_k, and gamma^k."""
         split = self.split
         if split.older == 0:
             total, weight = 0.0, 1.0
             for k in range(self.tape.size() - 1, -1, -1):
-                entry = self.tape.entry(k)
+                entry = self.tape.entries[self.tape.at(k)]
                 total, weight = entry.reward + gamma * total, gamma * weight
                 entry.total, entry.weight = total, weight
             split.older, split.total, split.weight = self.tape.size(), 0.0, 1.0
-        oldest = self.tape.entry(0)
+        oldest = self.tape.entries[self.tape.at(0)]
         self.tape.pop()
         split.older -= 1
-        return oldest, oldest.total + oldest.weight * split.total, oldest.weight * split.weight
+        return oldest.total + oldest.weight * split.total, oldest.weight * split.weight
 
 
 @rule
@@ -65,8 +65,10 @@ class NStep(NamedTuple):
             self.update_oldest(learner, tape.step(tape.size() - 1))
 
     def update_oldest(self, learner: Learner, newest: Step) -> None:
-        oldest, rewards, discount = self.window.take(learner.gamma)
-        state, action = int(oldest.state), int(oldest.action)
+        tape = self.window.tape
+        oldest = tape.entries[tape.at(0)]
+        state, action = signed(oldest.state), signed(oldest.action)
+        rewards, discount = self.window.take(learner.gamma)
         target = rewards + discount * learner.next_value(newest)
         learner.values.add(
             state, action, oldest.alpha * (target - learner.values.get(state, action))

@@ -9,7 +9,7 @@ import numba
 import numpy as np
 from numba import types
 
-from tdkit.compiler import inline, part
+from tdkit.compiler import part
 from tdkit.compiler.foreign import compile_foreign, foreign_tuple
 from tdkit.compiler.machine import rarely
 from tdkit.engine.learner import Learner, Step
@@ -47,7 +47,7 @@ class Estimates(NamedTuple):
     def check(self, state: int, action: int) -> None:
         n_states = len(self.values.legal.counts)
         if rarely(not (0 <= state < n_states and 0 <= action < self.n_actions)):
-            raise IndexError("a state or an action that is not in the table")
+            raise InputError("the rule used a state or an action that is not in the table")
 
     def get(self, state: int, action: int) -> float:
         self.check(state, action)
@@ -94,16 +94,12 @@ def own_rule(
     """The rule that calls `update(settings, values, step)`, checked to suit `learner`."""
     extras = np.zeros(len(learner.values.legal.actions))
     packed = _settings_class(tuple(settings))(**settings)
-    examples = packed, estimates(learner, extras), Experience(0, 0, 0.0, 0, 0, False, 0.0, 0.0, 0.0)
-    return _rule_class(name, update, numba.typeof(examples))(packed, extras)
-
-
-@inline
-def estimates(learner: Learner, extras: Floats) -> Estimates:
-    values, steps = learner.values, learner.clock.steps
-    return Estimates(
-        values, learner.explorer, steps, extras, values.legal.n_actions, learner.stream
+    examples = (
+        packed,
+        Estimates(learner.values, learner.explorer, 0, extras, 1, learner.stream),
+        Experience(0, 0, 0.0, 0, 0, False, 0.0, 0.0, 0.0),
     )
+    return _rule_class(name, update, numba.typeof(examples))(packed, extras)
 
 
 @functools.cache
@@ -126,7 +122,11 @@ def _rule_class(name: str, given: Callable[..., Any], argument_types: Any) -> An
         experience = Experience(
             state, action, reward, next_state, next_action, terminated, gamma, discount, alpha
         )
-        return float(own_update(self.settings, estimates(learner, self.extras), experience))
+        values, steps = learner.values, learner.clock.steps
+        estimates = Estimates(
+            values, learner.explorer, steps, self.extras, values.legal.n_actions, learner.stream
+        )
+        return float(own_update(self.settings, estimates, experience))
 
     cls = foreign_tuple(["settings", "extras"])
     cls.update = update

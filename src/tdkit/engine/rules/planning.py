@@ -124,4 +124,4 @@ class Model(NamedTuple):
         return Step(state, action, outcome.reward, next_state, NO_ACTION, outcome.terminated, 1.0)
 
     def is_full(self) -> bool:
-        return bool(self.used.outcomes >= len(self.outcomes))
+        return bool(2 * self.used.outcomes >= len(self.outcomes))

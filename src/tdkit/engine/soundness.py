@@ -1,0 +1,117 @@
+"""Checks that a state read from a file cannot send a kernel outside an array."""
+
+from typing import Any
+
+import numpy as np
+
+from tdkit.engine.guided import Guided
+from tdkit.engine.history import History
+from tdkit.engine.learner import Learner
+from tdkit.engine.legal import Legal
+from tdkit.engine.rules.n_step import Window
+from tdkit.engine.rules.planning import Model
+from tdkit.engine.tape import Tape
+from tdkit.engine.trial import Trial
+from tdkit.engine.values import RankedTable
+from tdkit.engine.weights import Roster
+
+
+def is_sound(tree: Any, learner: Learner) -> bool:
+    """Whether every part in a tree keeps the promises that its kernels rely on."""
+    if not isinstance(tree, tuple):
+        return True
+    return bool(_keeps_promises(tree, learner)) and all(is_sound(part, learner) for part in tree)
+
+
+def _within(values: Any, low: int, end: Any) -> bool:
+    return bool(np.all((values >= low) & (values < end)))
+
+
+def _keeps_promises(part: Any, learner: Learner) -> Any:
+    n_states, n_actions = len(learner.legal.counts), learner.legal.n_actions
+    match part:
+        case Legal():
+            mask = part.penalties.reshape(-1, part.n_actions) == 0
+            return mask.any(axis=1).all() and all(
+                np.array_equal(*pair) for pair in zip(part, Legal.of(mask), strict=True)
+            )
+        case RankedTable(q, legal, ranks, tied):
+            allowed = legal.mask()
+            return (
+                _within(ranks["ties"], 1, legal.counts + 1)
+                and _within(ranks["leader"], 0, legal.n_actions)
+                and _within(tied, 0, legal.n_actions)
+                and np.isfinite(q).all()
+                and _ties_are_legal(allowed, tied.reshape(allowed.shape), ranks)
+            )
+        case Roster(members, listed, tally):
+            enrolled = np.sort(members[: tally["size"]])
+            return _within(listed, 0, 2) and _same(enrolled, np.flatnonzero(listed), tally["size"])
+        case Tape(entries, ends):
+            columns = learner.values.legal.n_actions
+            live = entries[ends["first"] : ends["end"]]
+            goes_on = live["next_action"][~live["terminated"]]
+            return (
+                0 <= ends["first"] <= ends["end"] <= len(entries)
+                and len(live) < len(entries)
+                and _within(live["state"], 0, n_states)
+                and _within(live["next_state"], 0, n_states)
+                and _within(live["action"], 0, columns)
+                and _within(goes_on, learner.bootstrap.looks_ahead() - 1, n_actions)
+            )
+        case Window(tape, split):
+            return 0 <= split["older"] <= tape.ends["end"] - tape.ends["first"]
+        case Model():
+            return _model_is_sound(part, n_states)
+        case History(bins, _, _, _, cursor):
+            span = cursor["width"] * (cursor["bin"] + 1)
+            return (
+                0 <= cursor["bin"] <= len(bins) and cursor["edge"] == span > cursor["episodes"] >= 0
+            )
+        case Trial():
+            state, action, length = part.paused.item()[:3]
+            return 0 <= length < part.limit and _may_go_on(learner, state, action)
+        case Guided():
+            state, action = part.last.item()[:2]
+            return _may_go_on(learner, state, action, any_action=True)
+    return True
+
+
+def _same(one: Any, other: Any, size: int) -> bool:
+    return len(one) == size and np.array_equal(one, other)
+
+
+def _ties_are_legal(allowed: Any, tied: Any, ranks: Any) -> bool:
+    unused = np.arange(tied.shape[1]) >= ranks["ties"][:, None]
+    leaders = np.take_along_axis(allowed, ranks["leader"][:, None], axis=1)
+    return bool((np.take_along_axis(allowed, tied, axis=1) | unused).all() and leaders.all())
+
+
+def _may_go_on(learner: Learner, state: int, action: int, any_action: bool = False) -> bool:
+    legal = learner.legal
+    if not (-1 <= state < len(legal.counts) and -1 <= action < legal.n_actions):
+        return False
+    return any_action or action == -1 or (state >= 0 and bool(legal.mask()[state, action]))
+
+
+def _model_is_sound(model: Model, n_states: int) -> bool:
+    states, used = model.used.item()
+    outcomes, pairs = model.outcomes[:used], model.pairs.reshape(n_states, -1)
+    if not (
+        1 <= used < len(model.outcomes)
+        and _within(outcomes["link"][1:], 0, np.arange(1, used))  # so every list ends
+        and _within(outcomes["next_state"], 0, n_states)
+        and _within(outcomes["visits"][1:], 1, 2**56)
+        and _within(pairs["head"], 0, used)
+    ):
+        return False
+    totals = [0]
+    for visits, link in outcomes[["visits", "link"]][1:].tolist():
+        totals.append(visits + totals[link])
+    tried = pairs["visits"] > 0
+    return (
+        np.array_equal(np.array(totals)[pairs["head"]], pairs["visits"])
+        and np.array_equal(tried.sum(axis=1), model.tried_counts)
+        and _same(np.sort(model.visited[:states]), np.flatnonzero(model.tried_counts), states)
+        and _within(model.tried, 0, model.n_actions)
+    )
