@@ -11,14 +11,16 @@ import tdkit as td
 ALPHA = td.PerVisit(delay=10, start=0.5)
 GAMMA, STEPS = 0.8, 1_000_000
 TOLERANCE = 0.025  # rewards lie within 1 of zero, and a wrong fixed point is several times as far
-POLICY, BEHAVIOUR = random_policy(1) ** 4, random_policy(2)
+POLICY = random_policy(1) ** 4
 POLICY /= POLICY.sum(axis=1, keepdims=True)
+# Much further from the policy, and products of ratios over whole episodes have infinite variance.
+BEHAVIOUR = (POLICY + random_policy(2)) / 2
 
 
 def tasks(method):
     """Episodic, episodic at gamma 1, often truncated and, if the method allows, continuing."""
     forms = [(0.2, GAMMA, None), (0.2, 1.0, None), (0.1, GAMMA, 3)]
-    if not isinstance(method, td.MonteCarlo | td.MonteCarloControl):
+    if not isinstance(method, td.MonteCarlo | td.MonteCarloControl | td.LambdaReturn):
         forms.append((0.0, GAMMA, None))
     for seed, (ending, gamma, limit) in enumerate(forms):
         outcomes = random_outcomes(seed, ending)

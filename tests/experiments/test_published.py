@@ -12,7 +12,6 @@ import tdkit as td
 
 def assert_near(samples, mean, error, rounding=0.0):
     own_error = np.std(samples, ddof=1) / np.sqrt(len(samples))
-    print(f"measured {np.mean(samples):.4f} +- {own_error:.4f}, expected {mean} +- {error}")
     assert np.mean(samples) == pytest.approx(mean, abs=4 * np.hypot(error, own_error) + rounding)
 
 

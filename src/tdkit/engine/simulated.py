@@ -5,6 +5,7 @@ import math
 from typing import Any
 
 import numba
+import numpy as np
 from numba import types
 
 from tdkit.compiler import part
@@ -17,7 +18,9 @@ from tdkit.tasks.simulator import Simulator
 
 def simulated_world(simulator: Simulator) -> Any:
     """The part that runs the simulator's functions."""
-    return _world_class(simulator.reset, simulator.step)(constant(simulator.mask.any(axis=1)))
+    return _world_class(simulator.reset, simulator.step)(
+        constant(np.asarray(simulator.mask.any(axis=1)))
+    )
 
 
 @functools.cache

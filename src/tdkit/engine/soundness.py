@@ -10,6 +10,7 @@ from tdkit.engine.learner import Learner
 from tdkit.engine.legal import Legal
 from tdkit.engine.rules.n_step import Window
 from tdkit.engine.rules.planning import Model
+from tdkit.engine.storage import variables
 from tdkit.engine.tape import Tape
 from tdkit.engine.trial import Trial
 from tdkit.engine.values import RankedTable
@@ -32,9 +33,9 @@ def _keeps_promises(part: Any, learner: Learner) -> Any:
     match part:
         case Legal():
             mask = part.penalties.reshape(-1, part.n_actions) == 0
-            return mask.any(axis=1).all() and all(
-                np.array_equal(*pair) for pair in zip(part, Legal.of(mask), strict=True)
-            )
+            fresh = variables(Legal.of(mask))
+            same = [np.array_equal(array, fresh[name]) for name, array in variables(part).items()]
+            return mask.any(axis=1).all() and all(same)
         case RankedTable(q, legal, ranks, tied):
             allowed = legal.mask()
             return (

@@ -87,11 +87,11 @@ def start_values(mdp: MDP, policies: NDArray[np.integer[Any]], gamma: float) -> 
     # Small chains are solved many at a time, as one chain, to share the cost of setting up.
     together = max(1, _BATCH_OUTCOMES * mdp.n_actions // (table.moves.nnz + len(table.reward)))
 
-    def work(some: NDArray[np.integer[Any]]) -> Floats:
+    def work(some: NDArray[np.integer[Any]]) -> Any:
         chain, start = table.following_each(some), np.tile(mdp.start, len(some))
         visited = np.flatnonzero(graphs.steps_from(chain.moves, start > 0) < np.inf)
         owners = visited // mdp.n_states
-        totals = np.bincount(owners, _endless_totals(chain.among(visited)), len(some))
+        totals: Any = np.bincount(owners, _endless_totals(chain.among(visited)), len(some))
         ending = visited[totals[owners] == 0]
         if not len(ending):
             return totals

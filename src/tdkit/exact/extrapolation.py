@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdkit.compiler import kernel
+from tdkit.compiler.machine import prefetch
 from tdkit.exact.backups import Floats, Indices, Rows, rounding
 from tdkit.exact.interrupt import checkpoint
-from tdkit.exact.prefetching import fetch_outcomes, prefetch
+from tdkit.exact.prefetching import fetch_outcomes
 from tdkit.exact.table import Table
 from tdkit.exact.value_iteration import Optimum
 

@@ -16,7 +16,7 @@ from tdkit.errors import InputError
 from tdkit.methods.assembly import Assembly
 from tdkit.methods.method import Exploring, Layout, Method, check_reach, trace_defaults
 from tdkit.methods.prediction import TD
-from tdkit.methods.schedules import Rate
+from tdkit.methods.schedules import PerVisit, Rate
 
 REPLAY_CAPACITY = 1_000_000  # steps
 

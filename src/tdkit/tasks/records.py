@@ -103,7 +103,8 @@ def recall_task(record: dict[str, Any], arrays: Arrays) -> tuple[Task, bool]:
         settings[name] = _each(recall_label, settings[name])
     if grid := settings["grid"]:
         settings["grid"] = Grid(tuple(grid["cells"]), tuple(map(tuple, grid["moves"])))
-    return MDP(**settings | arrays), True
+    settings.update(arrays)
+    return MDP(**settings), True
 
 
 def same_task(one: Task, other: Task) -> bool:

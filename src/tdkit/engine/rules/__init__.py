@@ -17,7 +17,7 @@ def rule(cls: Any) -> Any:
         return False
 
     def has_run_away(self: Any, learner: Learner) -> bool:
-        """Whether any learned value is past all bounds. The last update has no TD error to show it."""
+        """Whether any value is past all bounds. No TD error follows the last update to show it."""
         values = learner.values
         for state in range(len(values.legal.counts)):
             for action in range(values.legal.n_actions):
