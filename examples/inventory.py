@@ -25,7 +25,7 @@ def main():
     run, best = td.train(shop), td.solve(shop)
     print("stock  learned order  best order")
     for stock in sorted(shop.state_labels):
-        best_order = shop.action_label(best.policy[shop.state_index(stock)])
+        best_order = best.act(stock)
         print(f"{stock:5}  {run.act(stock):13}  {best_order:10}")
     print(f"The best policy is worth {best.start_value:.2f}; the learned one, {run.gap:.2f} less.")
     return run, best

@@ -56,8 +56,8 @@ def _gist(error: Exception, function: Any) -> str:
     cause = next(line for line in lines if line and not line.startswith("Failed in"))
     if found := re.search(r"Untyped global name '(\w+)'", report):
         cause = f"{found[1]!r} is not a number, an array or a function under numba.njit"
-    elif "Unknown attribute 'weights'" in report or "Unknown attribute 'mark'" in report:
-        cause = "set traces = True on the class to use mark, decay and credit"
+    elif re.search(r"Unknown attribute '(weights|mark|trace)'", report):
+        cause = "set traces = True on the class to use trace, mark, decay and credit"
     elif found := re.search(r"Unknown attribute '(\w+)'", report):
         cause = f"there is no member {found[1]!r}"
     elif re.search(r"NRT|>>> (zeros|ones|empty|full|array|arange|list|dict)\w*\(", report):

@@ -10,6 +10,8 @@ from tdkit.compiler import inline, kernel, part
 from tdkit.compiler.machine import wide_product
 from tdkit.engine.storage import Floats, Records, constant, records, signed, unsigned
 
+_STRIDE = 0x2D358DCCAA6C78A5
+
 
 def seed_words(seed: int, first_run: int, runs: int) -> NDArray[np.uint64]:
     """For each run, a word that seeds the learner and one that seeds the task."""
@@ -26,24 +28,35 @@ class Stream(NamedTuple):
     def seeded(cls, word: int = 0) -> Self:
         return cls(np.array([word], np.uint64))
 
-    def word(self) -> np.uint64:
-        counter = self.counter[0] + unsigned(0x2D358DCCAA6C78A5)
-        self.counter[0] = counter
+    def peek(self, ahead: int) -> np.uint64:
+        """The word that the `ahead`-th call of `word` will give."""
+        counter = self.counter[0] + unsigned(ahead) * unsigned(_STRIDE)
         high, low = wide_product(counter, counter ^ unsigned(0x8BB84B93962EACC9))
         return np.uint64(high ^ low)
 
+    def word(self) -> np.uint64:
+        word = self.peek(1)
+        self.counter[0] += unsigned(_STRIDE)
+        return word
+
     def random(self) -> float:
         """Uniform on [0, 1)."""
-        return int(self.word() >> unsigned(11)) * 2.0**-53
+        return signed(self.word() >> unsigned(11)) * 2.0**-53
 
     def integers(self, count: int) -> int:
         """Uniform on 0 to count - 1."""
-        return signed(wide_product(self.word(), unsigned(count))[0])
+        return below(self.word(), count)
 
     def normal(self) -> float:
         """A standard normal, by the Box-Muller transform."""
         radius = math.sqrt(-2.0 * math.log(1.0 - self.random()))
         return radius * math.cos(2.0 * math.pi * self.random())
+
+
+@inline
+def below(word: np.uint64, count: int) -> int:
+    """Uniform on 0 to count - 1, from a whole word."""
+    return signed(wide_product(word, unsigned(count))[0])
 
 
 @inline
@@ -76,13 +89,19 @@ class Lotteries(NamedTuple):
         return cls(offsets, constant(slots))
 
     def draw(self, lottery: int, word: np.uint64) -> int:
+        entry, fraction = self.land(lottery, word)
+        return self.settle(entry, fraction)
+
+    def land(self, lottery: int, word: np.uint64) -> tuple[int, float]:
+        """A slot, each as likely as the others, and a point in it."""
         first = self.offsets[unsigned(lottery)]
-        size = self.offsets[unsigned(lottery + 1)] - first
-        whole, fraction = wide_product(word, unsigned(size))
-        entry = first + signed(whole)
+        whole, rest = wide_product(word, unsigned(self.offsets[unsigned(lottery + 1)] - first))
+        return first + signed(whole), signed(rest >> unsigned(1)) * 2.0**-63
+
+    def settle(self, entry: int, fraction: float) -> int:
         slot = self.slots[unsigned(entry)]
-        alias = slot.alias  # read before the test, so that it compiles to a select
-        return entry if signed(fraction >> unsigned(1)) * 2.0**-63 < slot.keep else alias  # type: ignore[no-any-return]
+        alias: int = slot.alias  # read before the test, so that it compiles to a select
+        return entry if fraction < slot.keep else alias
 
 
 @kernel

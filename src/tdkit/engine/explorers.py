@@ -12,8 +12,8 @@ from tdkit.compiler import inline, part
 from tdkit.engine.chance import Lotteries, happens
 from tdkit.engine.legal import Legal
 from tdkit.engine.schedules import Schedule
-from tdkit.engine.storage import Floats, constant, unsigned
-from tdkit.engine.values import Values
+from tdkit.engine.storage import Floats, Record, constant, signed, unsigned
+from tdkit.engine.values import Values, legal_value
 
 
 @inline
@@ -60,18 +60,22 @@ class Softmax(NamedTuple):
 
     temperature: Schedule
     odds: Floats  # of the state that was last weighed
+    chosen: Record  # the `state` of the last choice and its `total` odds, while `odds` are its own
 
     def weigh(self, values: Values, state: int, steps: int) -> float:
         """Fill in the odds of each action, and return their sum."""
         best, coldness, total = values.best(state), 1.0 / self.temperature.at(state, steps), 0.0
+        self.chosen.state = -1
         for action in range(values.legal.n_actions):
-            shortfall = values.get(state, action) + values.legal.penalty(state, action) - best
+            shortfall = legal_value(values, state, action) - best
             self.odds[unsigned(action)] = math.exp(shortfall * coldness)
             total += self.odds[unsigned(action)]
         return total
 
     def choose(self, values: Values, state: int, steps: int, word: np.uint64) -> int:
-        point = int(word >> unsigned(11)) * 2.0**-53 * self.weigh(values, state, steps)
+        total = self.weigh(values, state, steps)
+        self.chosen.state, self.chosen.total = state, total
+        point = signed(word >> unsigned(11)) * 2.0**-53 * total
         chosen, below = 0, 0.0
         for action in range(values.legal.n_actions - 1):
             below += self.odds[unsigned(action)]

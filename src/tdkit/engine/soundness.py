@@ -8,12 +8,13 @@ from tdkit.engine.guided import Guided
 from tdkit.engine.history import History
 from tdkit.engine.learner import Learner
 from tdkit.engine.legal import Legal
+from tdkit.engine.rules.double import Pair
 from tdkit.engine.rules.n_step import Window
-from tdkit.engine.rules.planning import Model
+from tdkit.engine.rules.planning import REPLAY_CAPACITY, Model, Replay
 from tdkit.engine.storage import variables
 from tdkit.engine.tape import Tape
 from tdkit.engine.trial import Trial
-from tdkit.engine.values import RankedTable
+from tdkit.engine.values import NO_LOT, RankedTable, Table
 from tdkit.engine.weights import Roster
 
 
@@ -36,13 +37,16 @@ def _keeps_promises(part: Any, learner: Learner) -> Any:
             fresh = variables(Legal.of(mask))
             same = [np.array_equal(array, fresh[name]) for name, array in variables(part).items()]
             return mask.any(axis=1).all() and all(same)
-        case RankedTable(q, legal, ranks, tied):
+        case Table() | Pair():
+            return _within(part.guesses, 0, part.legal.n_actions)
+        case RankedTable(q, legal, ranks, tied, lots):
             allowed = legal.mask()
             return (
                 _within(ranks["ties"], 1, legal.counts + 1)
                 and _within(ranks["leader"], 0, legal.n_actions)
                 and _within(tied, 0, legal.n_actions)
                 and np.isfinite(q).all()
+                and _lots_are_legal(allowed, lots.reshape(len(ranks), -1))
                 and _ties_are_legal(allowed, tied.reshape(allowed.shape), ranks)
             )
         case Roster(members, listed, tally):
@@ -62,6 +66,16 @@ def _keeps_promises(part: Any, learner: Learner) -> Any:
             )
         case Window(tape, split):
             return 0 <= split["older"] <= tape.ends["end"] - tape.ends["first"]
+        case Replay(steps, count):
+            return (
+                (
+                    0 <= count["steps"] < len(steps)
+                    or len(steps) == REPLAY_CAPACITY <= count["steps"]
+                )
+                and _within(steps["state"], 0, n_states)
+                and _within(steps["next_state"], 0, n_states)
+                and _within(steps["action"], 0, n_actions)
+            )
         case Model():
             return _model_is_sound(part, n_states)
         case History(bins, _, _, _, cursor):
@@ -86,6 +100,12 @@ def _ties_are_legal(allowed: Any, tied: Any, ranks: Any) -> bool:
     unused = np.arange(tied.shape[1]) >= ranks["ties"][:, None]
     leaders = np.take_along_axis(allowed, ranks["leader"][:, None], axis=1)
     return bool((np.take_along_axis(allowed, tied, axis=1) | unused).all() and leaders.all())
+
+
+def _lots_are_legal(allowed: Any, lots: Any) -> bool:
+    states, slots = np.nonzero(lots != NO_LOT)
+    actions = lots[states, slots]
+    return _within(actions, 0, allowed.shape[1]) and bool(allowed[states, actions].all())
 
 
 def _may_go_on(learner: Learner, state: int, action: int, any_action: bool = False) -> bool:

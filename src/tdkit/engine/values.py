@@ -7,6 +7,7 @@ import math
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tdkit.compiler import brief_kernel, inline, lean_kernel, part
 from tdkit.compiler.handles import Handle, held
@@ -15,7 +16,16 @@ from tdkit.engine.chance import pick
 from tdkit.engine.legal import Legal
 from tdkit.engine.storage import Floats, Indices, Records, records, signed, unsigned
 
+LOTS = 12  # which 1, 2, 3, 4 or 6 tied actions share equally
+NO_LOT = 255
+
 Values = Any  # any part with `get`, `add` and the members that `searchable` lists
+
+
+@inline
+def legal_value(values: Values, state: int, action: int) -> float:
+    """An action's value, or -inf if it is illegal."""
+    return float(values.get(state, action) + values.legal.penalty(state, action))
 
 
 @inline
@@ -23,7 +33,7 @@ def search(values: Values, state: int) -> tuple[int, float, float]:
     """The first best legal action, its value, and the value of the next best."""
     leader, best, runner_up = 0, -math.inf, -math.inf
     for action in range(values.legal.n_actions):
-        value = values.get(state, action) + values.legal.penalty(state, action)
+        value = legal_value(values, state, action)
         lesser = value if value < best else best
         runner_up = lesser if lesser > runner_up else runner_up
         leader = action if value > best else leader
@@ -43,7 +53,7 @@ def list_ties(values: Values, state: int, best: float, tied: Indices, at: int) -
 
 
 def searchable(cls: Any) -> Any:
-    """Make a part of a class with `get`, `legal` and `tied`, and give it the searches."""
+    """Make a part of a class with `get`, `legal`, `tied` and `guesses`, and give it searches."""
 
     def best(self: Values, state: int) -> float:
         """The greatest value of a legal action."""
@@ -55,10 +65,17 @@ def searchable(cls: Any) -> Any:
 
     def greedy(self: Values, state: int, word: np.uint64) -> int:
         """A best action, with ties broken at random."""
-        leader, best, runner_up = search(self, state)
-        if rarely(runner_up == best):
-            return int(self.tied[pick(word, list_ties(self, state, best, self.tied, 0))])
-        return leader
+        # Checking last time's answer is a branch, so the next step need not wait for the search.
+        guess = signed(self.guesses[unsigned(state)])
+        bar, rivals = legal_value(self, state, guess), 0
+        for action in range(self.legal.n_actions):
+            rivals += legal_value(self, state, action) >= bar
+        if rarely(rivals != 1):
+            guess, best, runner_up = search(self, state)
+            self.guesses[unsigned(state)] = guess
+            if runner_up == best:
+                return signed(self.tied[pick(word, list_ties(self, state, best, self.tied, 0))])
+        return guess
 
     def leader(self: Values, state: int) -> int:
         """A best action, always the same one."""
@@ -77,10 +94,11 @@ class Table(NamedTuple):
     weights: Any
     legal: Legal
     tied: Indices
+    guesses: Indices
 
     @classmethod
     def over(cls, weights: Any, legal: Legal) -> Self:
-        return cls(weights, legal, np.zeros(legal.n_actions, np.int32))
+        return cls(weights, legal, np.zeros(legal.n_actions, np.int32), np.zeros_like(legal.counts))
 
     def cell(self, state: int, action: int) -> int:
         return state * self.legal.n_actions + action
@@ -107,25 +125,6 @@ class Table(NamedTuple):
         self.weights.finish()
 
 
-@searchable
-class Pair(NamedTuple):
-    """Two estimates of the same values, which act as their mean."""
-
-    first: Values
-    second: Values
-    legal: Legal
-    tied: Indices
-
-    def cell(self, state: int, action: int) -> int:
-        return int(self.first.cell(state, action))
-
-    def get(self, state: int, action: int) -> float:
-        return float(0.5 * (self.first.get(state, action) + self.second.get(state, action)))
-
-    def finish(self) -> None:
-        pass
-
-
 @part
 class RankedTable(NamedTuple):
     """A table that keeps each state's best actions up to date, so reading them needs no search.
@@ -137,11 +136,14 @@ class RankedTable(NamedTuple):
     legal: Legal
     ranks: Records
     tied: Indices  # each state's best actions come first in its row
+    lots: NDArray[np.uint8]  # the same actions dealt out evenly, to be drawn with a single read
 
     @classmethod
     def over(cls, q: Floats, legal: Legal) -> Self:
         ranks = records(len(legal.counts), best=float, runner_up=float, leader=int, ties=int)
-        table = cls(q, legal, ranks, np.zeros(len(q), np.int32))
+        table = cls(
+            q, legal, ranks, np.zeros(len(q), np.int32), np.zeros(len(ranks) * LOTS, np.uint8)
+        )
         _refresh_all(table)
         return table
 
@@ -172,7 +174,10 @@ class RankedTable(NamedTuple):
         return int(self.ranks[unsigned(state)].ties)
 
     def greedy(self, state: int, word: np.uint64) -> int:
-        return signed(self.tied[unsigned(self.cell(state, pick(word, self.ties(state))))])
+        action = signed(self.lots[unsigned(state * LOTS + pick(word, LOTS))])
+        if rarely(action == NO_LOT):
+            return signed(self.tied[unsigned(self.cell(state, pick(word, self.ties(state))))])
+        return action
 
     def leader(self, state: int) -> int:
         """The best action that got there first.
@@ -186,9 +191,17 @@ class RankedTable(NamedTuple):
         rank, row = self.ranks[unsigned(state)], self.cell(state, 0)
         leader, rank.best, rank.runner_up = search(self, state)
         self.tied[unsigned(row)], rank.ties = leader, 1
+        first_lot = state * LOTS
         if rank.runner_up == rank.best:
-            rank.ties = list_ties(self, state, rank.best, self.tied, row)
-        if self.get(state, rank.leader) + self.legal.penalty(state, rank.leader) != rank.best:
+            ties = rank.ties = list_ties(self, state, rank.best, self.tied, row)
+            even = ties <= 4 or ties == 6
+            for k in range(LOTS):
+                action = self.tied[unsigned(row) + unsigned(k * ties) // unsigned(LOTS)]
+                self.lots[unsigned(first_lot + k)] = min(action, NO_LOT) if even else NO_LOT
+        else:
+            for k in range(LOTS):
+                self.lots[unsigned(first_lot + k)] = min(leader, NO_LOT)
+        if legal_value(self, state, rank.leader) != rank.best:
             rank.leader = leader
 
     def finish(self) -> None:

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from tdkit.compiler import part
+from tdkit.compiler.machine import prefetch
 from tdkit.engine.chance import Lotteries, Stream
 from tdkit.engine.storage import Floats, Indices, Records, constant, records, signed, unsigned
 from tdkit.tasks.mdp import MDP
@@ -58,8 +59,12 @@ class ChanceWorld(NamedTuple):
         return self.starts.sample(stream)
 
     def move(self, state: int, action: int, stream: Stream) -> tuple[int, float, bool]:
-        entry = unsigned(self.lotteries.draw(state * self.n_actions + action, stream.word()))
+        # On a large model each read waits for memory, so those that can overlap are started early.
+        slot, fraction = self.lotteries.land(state * self.n_actions + action, stream.word())
+        prefetch(self.outcomes, slot)
+        entry = unsigned(self.lotteries.settle(slot, fraction))
         outcome = self.outcomes[entry]
+        prefetch(self.lotteries.offsets, outcome.next_state * self.n_actions)
         reward = outcome.reward
         if len(self.noise) and self.noise[entry]:
             reward += self.noise[entry] * stream.normal()

@@ -58,6 +58,11 @@ class Solution(Shown):
             columns["action"] = pd.Series(labels, dtype=object if ends.any() else None)
         return pd.DataFrame(columns)
 
+    def act(self, state: object) -> Any:
+        """The policy's action, or its likeliest one, in the task's own terms."""
+        choice = self.policy[self.mdp.state_index(state)]
+        return self.mdp.action_label(choice.argmax() if np.ndim(choice) else choice)
+
     def export(self, path: PathLike) -> None:
         """Write `table` as CSV, TSV or Parquet, going by the suffix."""
         from tdkit.io.writing import write_table

@@ -51,7 +51,7 @@ class Agent:
         policy: Any = None,
         behaviour: Any = None,
     ) -> None:
-        self.method = as_method(method).resolved()
+        self.method = as_method(method)
         if actions is None and not self.method.predicts:
             raise InputError(f"{self.method.title} chooses actions, so actions cannot be None")
         self._spaces = states, actions
@@ -61,6 +61,7 @@ class Agent:
         rows = FixedRows(space) if space and counted else rows_for(space, self._actions.size)
         shape = shape_of(rows, self._actions.size)
         layout = completed(shape, self.method, gamma, initial, policy, behaviour)
+        self.method = self.method.resolved(layout)
         self.gamma, self.seed = layout.gamma, checked_seed(seed)
         self._learning, self._rows = Learning(self.method, layout, Guided.of), rows
         self._learning.learner.stream.counter[0] = seed_words(self.seed, 0, 1)[0, 0]
@@ -129,6 +130,11 @@ class Agent:
         if not terminated:
             next_row = self._row(next_state)
             if next_mask is not None:
+                if (
+                    next_action is not None
+                    and not checked_mask("next_mask", next_mask, self._actions.size)[next_number]
+                ):
+                    raise _illegal(next_state, next_action)
                 self._restrict(next_row, next_mask, "next_mask")
         delta = self._update(row, number, reward, next_row, next_number, terminated, truncated)
         return delta if delta == delta else self._attend(state, action, next_state, next_action)
@@ -143,9 +149,7 @@ class Agent:
     def probabilities(self, state: Any, mask: Any = None) -> Floats:
         """The chance of each action, as `act` would choose."""
         learning, n_actions = self._learning, self._actions.size
-        allowed = (
-            np.ones(n_actions, bool) if mask is None else checked_mask("mask", mask, n_actions)
-        )
+        allowed = checked_mask("mask", mask, n_actions)
         row = self._rows.find(state)
         if row is None:
             return np.asarray(allowed / allowed.sum())
@@ -211,5 +215,9 @@ class Agent:
             self._bind()
             return float(last["delta"])
         if last["status"] == guided.ILLEGAL_NEXT_ACTION:
-            state, action = next_state, next_action
-        raise InputError(f"action {brief(action)} cannot be taken in state {brief(state)}")
+            raise _illegal(next_state, next_action)
+        raise _illegal(state, action)
+
+
+def _illegal(state: Any, action: Any) -> InputError:
+    return InputError(f"action {brief(action)} cannot be taken in state {brief(state)}")

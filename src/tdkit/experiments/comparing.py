@@ -66,7 +66,9 @@ def compare(
             checked[kind] = Setup.checked(
                 loaded, method, gamma=gamma, limit=limit, seed=seed, **arguments
             )
-        setups[name] = dataclasses.replace(checked[kind], method=method.resolved())
+        setups[name] = dataclasses.replace(
+            checked[kind], method=method.resolved(checked[kind].layout)
+        )
         setups[name].check_ends()
     bins = min(MOST_POINTS // (runs * len(named)), STEP_BINS if budget.steps else budget.size)
     answers = Answers.of(next(iter(setups.values())))

@@ -133,7 +133,9 @@ class Estimates:
 
 
 def checked_mask(name: str, mask: Any, n_actions: int) -> NDArray[np.bool_]:
-    """A flag for each action, with at least one set."""
+    """A flag for each action, with at least one set. None sets them all."""
+    if mask is None:
+        return np.ones(n_actions, np.bool_)
     flags = numbers(name, mask)
     if flags.shape != (n_actions,) or not ((flags == 0) | (flags == 1)).all():
         raise InputError(f"{name} must be {n_actions} flags of 0 or 1, not {brief(mask)}")

@@ -115,9 +115,7 @@ class Run(Shown):
         if row is None and self.setup.model:
             self.setup.model.state_index(observation)  # refuses it by name
         n_actions = estimates.scores.shape[1]
-        allowed = (
-            np.ones(n_actions, bool) if mask is None else checked_mask("mask", mask, n_actions)
-        )
+        allowed = checked_mask("mask", mask, n_actions)
         if row is None:  # never met, so all actions are alike
             return self._action(allowed.argmax())
         if mask is None or self.compiled:  # an environment's masks may change; a model's cannot

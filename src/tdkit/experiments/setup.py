@@ -67,7 +67,7 @@ class Setup:
         gamma = task.gamma if gamma is None else gamma
         initial = task.initial if initial is None else initial
         layout = completed(_shape(task), method, gamma, initial, policy, behaviour)
-        setup = cls(task, method.resolved(), layout, _limit(task, limit), checked_seed(seed))
+        setup = cls(task, method.resolved(layout), layout, _limit(task, limit), checked_seed(seed))
         setup.check_ends()
         return setup
 

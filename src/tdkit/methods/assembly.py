@@ -62,7 +62,9 @@ class Assembly:
 
     def softmax(self, temperature: Rate) -> explorers.Softmax:
         schedule = _schedule(temperature, self.layout.n_states)
-        return explorers.Softmax(schedule, np.zeros(self.layout.n_actions))
+        return explorers.Softmax(
+            schedule, np.zeros(self.layout.n_actions), record(state=-1, total=0.0)
+        )
 
     def learner(
         self,

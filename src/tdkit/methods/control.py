@@ -7,18 +7,14 @@ from typing import Any, ClassVar
 from tdkit.engine.bootstraps import BestAction, ExpectedAction, NextAction, NextState
 from tdkit.engine.learner import Learner
 from tdkit.engine.rules.actor_critic import ActorAndCritic
-from tdkit.engine.rules.double import Double
+from tdkit.engine.rules.double import Double, Pair
 from tdkit.engine.rules.one_step import OneStep
 from tdkit.engine.rules.planning import Model, Planning, Replay
-from tdkit.engine.values import Pair, Table
-from tdkit.engine.weights import Plain
 from tdkit.errors import InputError
 from tdkit.methods.assembly import Assembly
 from tdkit.methods.method import Exploring, Layout, Method, check_reach, trace_defaults
 from tdkit.methods.prediction import TD
 from tdkit.methods.schedules import PerVisit, Rate
-
-REPLAY_CAPACITY = 1_000_000  # steps
 
 
 @dataclass(frozen=True, repr=False)
@@ -33,8 +29,8 @@ class _Bootstrapping(Exploring):
         super().check()
         check_reach(self.n, self.lam, self.trace)
 
-    def defaults(self) -> dict[str, Any]:
-        return super().defaults() | trace_defaults(
+    def defaults(self, layout: Layout) -> dict[str, Any]:
+        return super().defaults(layout) | trace_defaults(
             self.lam, self.trace, "replacing", self.usual_alpha
         )
 
@@ -107,7 +103,7 @@ class QLearning(_Bootstrapping):
         if not self.replay:
             return super().learner(layout)
         parts = Assembly(self, layout)
-        rule = Planning(self.replay, Replay(REPLAY_CAPACITY, parts.tape()), OneStep())
+        rule = Planning(self.replay, Replay.empty(layout.room), OneStep())
         return parts.learner(parts.values(), rule, BestAction())
 
 
@@ -127,8 +123,8 @@ class DoubleQLearning(Exploring):
 
     def learner(self, layout: Layout) -> Learner:
         parts = Assembly(self, layout)
-        first, second = (Table.over(Plain(parts.starting_values()), parts.legal) for _ in range(2))
-        return parts.learner(Pair(first, second, parts.legal, first.tied), Double(), BestAction())
+        pair = Pair.starting_at(parts.starting_values(), parts.legal)
+        return parts.learner(pair, Double(), BestAction())
 
 
 @dataclass(frozen=True, repr=False)
@@ -196,11 +192,11 @@ class ActorCritic(Method):
     title: ClassVar[str] = "Actor-critic"
     learns_q: ClassVar[bool] = False
 
-    def defaults(self) -> dict[str, Any]:
+    def defaults(self, layout: Layout) -> dict[str, Any]:
         return {"alpha": round(0.1 * max(1 - self.lam, 0.02), 12)}
 
     def learner(self, layout: Layout) -> Learner:
-        critic = TD(self.alpha, lam=self.lam).resolved().learner(layout)
+        critic = TD(self.alpha, lam=self.lam).resolved(layout).learner(layout)
         parts = Assembly(self, dataclasses.replace(layout, initial=0.0))
         rule = ActorAndCritic(critic, self.lam, self.actor_alpha is None)
         actor = parts.learner(

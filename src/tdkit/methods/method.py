@@ -31,6 +31,17 @@ class Layout:
     off_policy: bool = False
     room: int = 512  # for remembered steps; it is doubled whenever a rule is full
 
+    @property
+    def largest_ratio(self) -> float:
+        """A bound on the policy's probability over the behaviour's."""
+        if not self.off_policy or (self.policy is None and self.behaviour is None):
+            return 1.0
+        legal = np.ones((self.n_states, self.n_actions), bool) if self.legal is None else self.legal
+        uniform = legal / np.maximum(legal.sum(axis=1, keepdims=True), 1)
+        target = uniform if self.policy is None else self.policy
+        acting = uniform if self.behaviour is None else self.behaviour
+        return float((target[target > 0] / acting[target > 0]).max())
+
 
 @dataclass(frozen=True, repr=False)
 class Method:
@@ -70,14 +81,16 @@ class Method:
         defaults = {setting.name: setting.default for setting in dataclasses.fields(self)}
         return {name: value for name, value in self.settings().items() if value != defaults[name]}
 
-    def resolved(self) -> "Method":
+    def resolved(self, layout: Layout) -> "Method":
         """The same method with its defaults written out."""
         unset = {
-            name: value for name, value in self.defaults().items() if getattr(self, name) is None
+            name: value
+            for name, value in self.defaults(layout).items()
+            if getattr(self, name) is None
         }
         return dataclasses.replace(self, **unset)
 
-    def defaults(self) -> dict[str, Any]:
+    def defaults(self, layout: Layout) -> dict[str, Any]:
         """What stands in for each setting that is None."""
         return {"alpha": self.usual_alpha}
 
@@ -102,9 +115,9 @@ class Exploring(Method):
 
     usual_epsilon: ClassVar[Rate] = 0.3
 
-    def defaults(self) -> dict[str, Any]:
+    def defaults(self, layout: Layout) -> dict[str, Any]:
         exploring = {"epsilon": self.usual_epsilon} if self.temperature is None else {}
-        return super().defaults() | exploring
+        return super().defaults(layout) | exploring
 
     def check(self) -> None:
         if self.epsilon is not None and self.temperature is not None:

@@ -44,9 +44,10 @@ class TD(Prediction):
     def check(self) -> None:
         check_reach(self.n, self.lam, self.trace)
 
-    def defaults(self) -> dict[str, Any]:
+    def defaults(self, layout: Layout) -> dict[str, Any]:
         traces = trace_defaults(self.lam, self.trace, "accumulating", self.usual_alpha)
-        return super().defaults() | traces | _offline_defaults(self.offline)
+        usual = super().defaults(layout) | traces
+        return usual | _cautious(usual["alpha"], layout, 2 if self.lam else self.n, self.offline)
 
     def learner(self, layout: Layout) -> Learner:
         parts = Assembly(self, layout)
@@ -98,8 +99,8 @@ class LambdaReturn(Prediction):
     def waits(self) -> bool:
         return True
 
-    def defaults(self) -> dict[str, Any]:
-        return super().defaults() | _offline_defaults(self.offline)
+    def defaults(self, layout: Layout) -> dict[str, Any]:
+        return _cautious(self.usual_alpha, layout, 2 if self.lam else 1, self.offline)
 
     def learner(self, layout: Layout) -> Learner:
         parts = Assembly(self, layout)
@@ -107,6 +108,13 @@ class LambdaReturn(Prediction):
         return parts.learner(values, parts.lambda_return(self.lam), NextState())
 
 
-def _offline_defaults(offline: bool) -> dict[str, Any]:
-    """Offline, the steps of an episode's visits add up, and overshoot if they pass 1."""
-    return {"alpha": PerVisit(delay=1000, start=0.01)} if offline else {}
+def _cautious(alpha: PerVisit, layout: Layout, ratios: int, offline: bool) -> dict[str, Any]:
+    """Smaller first steps where they are magnified, held for longer so that later ones are not.
+
+    Offline, the steps of an episode's visits add up. Off-policy, a step is multiplied by several
+    importance `ratios`.
+    """
+    if offline:
+        alpha = PerVisit(delay=1000, start=0.01)
+    growth = min(layout.largest_ratio ** min(ratios, 8), 1e4)
+    return {"alpha": PerVisit(delay=alpha.delay * growth, start=alpha.start / growth)}

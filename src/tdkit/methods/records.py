@@ -35,7 +35,7 @@ def recall_method(record: dict[str, Any]) -> Method:
         name: _SCHEDULES[value[0]](**value[1]) if isinstance(value, list) else value
         for name, value in record["settings"].items()
     }
-    return known[record["name"]](**settings).resolved()
+    return known[record["name"]](**settings)
 
 
 def _descendants(cls: type[Method]) -> Iterator[type[Method]]:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from tdkit.engine.learner import Learner, Step
 from tdkit.engine.rules import rule
+from tdkit.engine.storage import unsigned
 
 
 @rule
@@ -24,14 +25,22 @@ class ActorAndCritic(NamedTuple):
         critic, state = self.critic, step.state
         delta = critic.learn(state, 0, step.reward, step.next_state, 0, step.terminated)
         preferences, softmax = learner.values, learner.explorer
-        total = softmax.weigh(preferences, state, learner.clock.steps)
-        alpha = learner.alpha(state, 0)
-        preferences.weights.decay(learner.gamma * self.lam)
-        for action in range(preferences.legal.n_actions):
-            gradient = (action == step.action) - softmax.odds[action] / total
-            preferences.mark(state, action, alpha * gradient)
+        total = softmax.chosen.total
+        if softmax.chosen.state != state:  # the action was not this actor's latest choice
+            total = softmax.weigh(preferences, state, learner.clock.steps)
+        softmax.chosen.state = -1
         unit = critic.clock.largest_reward if self.relative else 1.0
-        preferences.weights.credit(delta / unit if unit else 0.0)
+        error, alpha = delta / unit if unit else 0.0, learner.alpha(state, 0)
+        if self.lam:
+            preferences.weights.decay(learner.gamma * self.lam)
+        for action in range(preferences.legal.n_actions):
+            gradient = (action == step.action) - softmax.odds[unsigned(action)] / total
+            if self.lam:
+                preferences.mark(state, action, alpha * gradient)
+            else:
+                preferences.add(state, action, alpha * gradient * error)
+        if self.lam:
+            preferences.weights.credit(error)
         return delta
 
     def finish(self, learner: Learner) -> None:

@@ -12,7 +12,7 @@ from numba import types
 from tdkit.compiler import part
 from tdkit.compiler.foreign import compile_foreign, foreign_tuple
 from tdkit.compiler.machine import rarely
-from tdkit.engine.learner import Learner, Step
+from tdkit.engine.learner import NO_ACTION, Learner, Step
 from tdkit.engine.rules import rule
 from tdkit.engine.storage import Floats
 from tdkit.engine.values import Values
@@ -47,6 +47,10 @@ class Estimates(NamedTuple):
     def check(self, state: int, action: int) -> None:
         n_states = len(self.values.legal.counts)
         if rarely(not (0 <= state < n_states and 0 <= action < self.n_actions)):
+            if action == NO_ACTION:
+                raise InputError(
+                    "the rule used action -1: step.next_action needs looks_ahead = True"
+                )
             raise InputError("the rule used a state or an action that is not in the table")
 
     def get(self, state: int, action: int) -> float:
@@ -76,6 +80,10 @@ class Estimates(NamedTuple):
     def set_extra(self, state: int, action: int, value: float) -> None:
         self.check(state, action)
         self.extras[self.values.cell(state, action)] = value
+
+    def trace(self, state: int, action: int) -> float:
+        self.check(state, action)
+        return float(self.values.trace(state, action))
 
     def mark(self, state: int, action: int, amount: float) -> None:
         self.check(state, action)

@@ -5,12 +5,14 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from tdkit.compiler import part
-from tdkit.engine.chance import Stream, pick
+from tdkit.compiler.machine import prefetch
+from tdkit.engine.chance import Stream, below, pick
 from tdkit.engine.learner import NO_ACTION, Learner, Step
 from tdkit.engine.rules import rule
 from tdkit.engine.rules.one_step import OneStep
 from tdkit.engine.storage import Indices, Record, Records, record, records, signed, unsigned
-from tdkit.engine.tape import Tape
+
+REPLAY_CAPACITY = 2**20  # steps
 
 
 @rule
@@ -34,21 +36,33 @@ class Planning(NamedTuple):
 
 @part
 class Replay(NamedTuple):
-    """The latest `capacity` steps, each as likely as any other."""
+    """The latest steps, in a ring, each as likely as any other."""
 
-    capacity: int
-    tape: Tape
+    steps: Records
+    count: Record
+
+    @classmethod
+    def empty(cls, room: int) -> Self:
+        indices = dict.fromkeys(["state", "action", "next_state"], np.int32)
+        steps = records(min(room, REPLAY_CAPACITY), reward=float, **indices, terminated=bool)
+        return cls(steps, record(steps=0))
 
     def remember(self, step: Step) -> None:
-        self.tape.push(step, 0.0)
-        if self.tape.size() > self.capacity:
-            self.tape.pop()
+        slot = self.steps[unsigned(self.count.steps) % unsigned(REPLAY_CAPACITY)]
+        slot.state, slot.action, slot.reward = step.state, step.action, step.reward
+        slot.next_state, slot.terminated = step.next_state, step.terminated
+        self.count.steps += 1
 
     def recall(self, stream: Stream) -> Step:
-        return self.tape.step(stream.integers(self.tape.size()))
+        size = min(self.count.steps, len(self.steps))
+        # A draw to come is fetched now, or most of the time would go in waiting for memory.
+        prefetch(self.steps, below(stream.peek(32), size))
+        slot = self.steps[unsigned(stream.integers(size))]
+        state, action, next_state = signed(slot.state), signed(slot.action), signed(slot.next_state)
+        return Step(state, action, slot.reward, next_state, NO_ACTION, slot.terminated, 1.0)
 
     def is_full(self) -> bool:
-        return self.tape.is_full()
+        return bool(2 * self.count.steps >= len(self.steps)) and len(self.steps) < REPLAY_CAPACITY
 
 
 @part

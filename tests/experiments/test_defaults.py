@@ -1,0 +1,38 @@
+"""`td.train(task)` with no settings. benchmarks/defaults.py does this on more tasks and seeds."""
+
+import dataclasses
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium.envs.toy_text.frozen_lake import generate_random_map
+
+import tdkit as td
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("FrozenLake-v1", {}),
+        ("FrozenLake8x8-v1", {}),
+        ("FrozenLake-v1", {"desc": generate_random_map(6, seed=11)}),
+        ("CliffWalkingSlippery-v1", {}),
+        ("Taxi-v4", {"is_rainy": True}),
+    ],
+)
+def test_defaults_come_within_one_percent_of_the_optimum(name, options):
+    env = gym.make(name, **options)
+    assert td.train(env).gap <= 0.01 * abs(td.solve(env).start_value)
+
+
+def test_defaults_do_not_depend_on_the_unit_of_reward():
+    lake = td.MDP.from_gymnasium("FrozenLake-v1")
+    scaled = dataclasses.replace(lake, reward=1024 * lake.reward)  # exact in floating point
+    np.testing.assert_array_equal(td.train(scaled).q, 1024 * td.train(lake).q)
+
+
+@pytest.mark.parametrize("method", [td.TD(), td.TD(n=3)], ids=repr)
+def test_off_policy_defaults_allow_for_the_importance_ratios(method):
+    best = td.solve("cliff")
+    run = td.train("cliff", method, policy=best.policy, behaviour="uniform", steps=10**7)
+    assert run.error < 1e-3
