@@ -120,7 +120,9 @@ def test_divergence_names_the_step_and_the_cause():
     with pytest.raises(td.DivergenceError, match=r"step [\d,]+.*accumulating") as caught:
         td.train("random-walk-19", td.TD(1, lam=1), episodes=1000)
     step = int(re.search(r"step ([\d,]+)", str(caught.value))[1].replace(",", ""))
-    assert td.train("random-walk-19", td.TD(1, lam=1), steps=step - 1).steps == step - 1
+    with pytest.raises(td.DivergenceError, match=f"step {step:,}\\."):
+        td.train("random-walk-19", td.TD(1, lam=1), steps=step)
+    assert td.train("random-walk-19", td.TD(1, lam=1), steps=step // 2).steps == step // 2
 
 
 def test_divergence_in_the_last_update_is_not_returned_as_a_result():

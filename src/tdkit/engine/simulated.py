@@ -10,8 +10,9 @@ from numba import types
 
 from tdkit.compiler import part
 from tdkit.compiler.foreign import compile_foreign, foreign_tuple
+from tdkit.compiler.machine import rarely
 from tdkit.engine.chance import Stream
-from tdkit.engine.storage import constant, signed
+from tdkit.engine.storage import constant, signed, unsigned
 from tdkit.errors import InputError
 from tdkit.tasks.simulator import Simulator
 
@@ -48,6 +49,9 @@ def _world_class(given_reset: Any, given_step: Any) -> Any:
         return state if terminated else signed(next_state), reward + 0.0, bool(terminated)
 
     def is_valid(self: Any, state: int, reward: float) -> bool:
-        return 0 <= state < len(self.acts) and self.acts[state] and math.isfinite(reward)
+        index = unsigned(state)  # a negative state becomes a huge one
+        if rarely(index >= unsigned(len(self.acts))):
+            return False
+        return bool(self.acts[index] & math.isfinite(reward))
 
     return part(foreign_tuple(["acts"]), [reset, move, is_valid])
