@@ -11,6 +11,7 @@ from .experiments.comparing import compare as compare
 from .experiments.run import Run as Run
 from .experiments.saving import load as load
 from .experiments.score import Score as Score
+from .experiments.simulating import simulate as simulate
 from .experiments.study import Study as Study
 from .experiments.training import train as train
 from .methods import TD as TD
