@@ -61,6 +61,8 @@ def _separator(path: PathLike) -> str | None:
 
 def _plain(column: "pd.Series[Any]", as_text: Any) -> "pd.Series[Any]":
     """A column of one type: labels that are not all numbers become text."""
+    import pandas as pd
+
     if column.dtype.kind != "O":
         return column
     labels = column.astype(object)
@@ -68,4 +70,7 @@ def _plain(column: "pd.Series[Any]", as_text: Any) -> "pd.Series[Any]":
         numbers = labels.convert_dtypes()
         if numbers.dtype.kind != "O":
             return numbers
-    return labels.map(lambda label: as_text(str(label)), na_action="ignore").astype("string")
+    # A long log repeats its labels, so each is looked at once.
+    codes, texts = labels.map(str, na_action="ignore").factorize()
+    written = pd.array([as_text(text) for text in texts], dtype="string")
+    return pd.Series(written.take(codes, allow_fill=True), column.index)

@@ -1,12 +1,14 @@
 """Results as people see them: as text, as HTML and as plots.
 
 A kind of result has a module in `summaries` with `summary(result)`, one of the same name in `plots`
-with `plot(result)`, and a line in `KINDS`. Each module is imported only when it is needed.
+with `plot(result)`, and a line in `KINDS`. The first may also have `in_full(result)`, which gives
+a report its sections. Each module is imported only when it is needed.
 """
 
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from tdkit.io.files import PathLike, replacing
 from tdkit.show.summary import Summary
 
 if TYPE_CHECKING:
@@ -43,6 +45,18 @@ def plot(result: object) -> "Figure":
     """A figure that pyplot does not know of, and that shows in a notebook."""
     figure: Figure = _view("plots", result).plot(result)
     return figure
+
+
+def report(result: object, path: PathLike) -> None:
+    """Write one HTML file with the summary and the figure, which needs nothing else to open."""
+    from tdkit.show.markup import as_page, require_page
+
+    require_page(path)
+    view = _view("summaries", result)
+    sections = view.in_full(result) if hasattr(view, "in_full") else [view.summary(result)]
+    page = as_page(sections, plot(result))
+    with replacing(path) as draft:
+        draft.write_text(page, encoding="utf-8")
 
 
 def _view(package: str, result: object) -> Any:
