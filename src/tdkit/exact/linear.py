@@ -27,26 +27,38 @@ def solvers(chain: Table) -> Iterator[Solver]:
     Chains that mix slowly have narrow cuts and factor with little fill. Those that would fill in
     are well connected, so they mix fast and a Krylov method needs few steps.
     """
-    links = _links(chain)
-    # Summing the ways out, rather than taking 1 - P(s, s), keeps a tiny chance of leaving exact.
-    system: Matrix = (diags_array(chain.leak + links.sum(axis=1)) - links).tocsr()
+    links, system = _system(chain)
     with suppress(RuntimeError):  # how SuperLU says that rounding made the system singular
-        if chain.n_states <= _SMALL:
-            yield _factored(system, "COLAMD")
-            return
-        label = components(links)
-        if np.bincount(label).max() <= 8 or np.diff(links.indptr).max() <= 1:
-            # In the order of the labels the system is triangular, but for small or simple loops.
-            order = np.argsort(label)[::-1]
-            yield _reordered(_factored(system[order][:, order], "NATURAL"), order)
-        elif _band(links)[1] ** 3 <= 1000 * system.nnz:
-            yield _factored(system, "COLAMD")
+        if solve := _cheaply_factored(links, system):
+            yield solve
         else:
             yield partial(_krylov, linalg.bicgstab, system, 100 + math.isqrt(chain.n_states), None)
             yield partial(_krylov, linalg.gcrotmk, system, 20, None)
             rough = linalg.spilu(system.tocsc(), 1e-10, fill_factor=20, diag_pivot_thresh=0)
             guide = linalg.LinearOperator(system.shape, rough.solve, dtype=np.float64)
             yield partial(_krylov, linalg.gcrotmk, system, 50, guide)
+
+
+def factored(chain: Table) -> Solver | None:
+    """A direct solver, which takes many right-hand sides at once, if the chain factors cheaply."""
+    return _cheaply_factored(*_system(chain))
+
+
+def _system(chain: Table) -> tuple[Matrix, Matrix]:
+    links = _links(chain)
+    # Summing the ways out, rather than taking 1 - P(s, s), keeps a tiny chance of leaving exact.
+    return links, (diags_array(chain.leak + links.sum(axis=1)) - links).tocsr()
+
+
+def _cheaply_factored(links: Matrix, system: Matrix) -> Solver | None:
+    if links.shape[0] <= _SMALL:
+        return _factored(system, "COLAMD")
+    label = components(links)
+    if np.bincount(label).max() <= 8 or np.diff(links.indptr).max() <= 1:
+        # In the order of the labels the system is triangular, but for small or simple loops.
+        order = np.argsort(label)[::-1]
+        return _reordered(_factored(system[order][:, order], "NATURAL"), order)
+    return _factored(system, "COLAMD") if _band(links)[1] ** 3 <= 1000 * system.nnz else None
 
 
 def eliminate(chain: Table, b: Floats) -> Floats | None:

@@ -1,0 +1,102 @@
+"""Scoring estimates on episodes that they never saw, and testing TD against Monte Carlo."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import fdtrc
+
+from tdkit.logs.estimation.edges import FOLDS, Floats
+from tdkit.logs.estimation.sample import Keyed, Tally
+
+LAMBDAS = 0.0, 0.4, 0.7, 0.9, 1.0
+SHRINKAGES = np.append(0.0, 2.0 ** np.arange(-1, 9))  # pseudo-visits
+SIGNIFICANCE = 0.01
+_FEWEST_TO_COMPARE = 20  # groups that visit a state
+
+
+@dataclass(frozen=True)
+class Validation:
+    """RMS errors in predicting the returns of held-out episodes, and a test of the states."""
+
+    td: float
+    mc: float
+    constant: float
+    value: float
+    p_value: float  # of TD and Monte Carlo differing this much, if the states hold all that matters
+
+    @property
+    def disagree(self) -> bool:
+        return self.p_value < SIGNIFICANCE
+
+
+class Losses(NamedTuple):
+    """Squared errors by group, for each lambda and shrinkage, and for the centre alone."""
+
+    candidates: Floats
+    centre: Floats
+    shared: float  # the part of the total that no estimate can remove
+    steps: float
+
+    def rms(self, losses: Floats) -> float:
+        return float(np.sqrt(max(self.shared + losses.sum(), 0.0) / self.steps))
+
+    def choice(self, disagree: bool) -> tuple[int, int]:
+        """The lambda and shrinkage with the least loss.
+
+        Unless TD is shown to be biased, a smaller lambda that does as well within one standard
+        error is preferred, because the apparent winner is often only lucky.
+        """
+        totals = self.candidates.sum(axis=0)
+        shrinkages = totals.argmin(axis=1)
+        losses = self.candidates[:, np.arange(len(totals)), shrinkages]
+        excess = losses - losses[:, [losses.sum(axis=0).argmin()]]
+        allowed = 0.0 if disagree else excess.std(axis=0) * np.sqrt(len(excess))
+        lam = int(np.argmax(excess.sum(axis=0) <= allowed))
+        return lam, int(shrinkages[lam])
+
+
+def shrunk(
+    values: Floats, visits: Floats, centre: Floats | float, shrinkage: Floats | float
+) -> Floats:
+    """Values as if each had `shrinkage` more visits, all with the return `centre`."""
+    return np.asarray(centre + visits / np.maximum(visits + shrinkage, 1e-9) * (values - centre))
+
+
+def held_out_losses(keyed: Keyed, observed: Tally, values: Floats, centres: Floats) -> Losses:
+    """Score `values` (by key, fold and lambda), shrunk towards `centres` (by key and fold)."""
+    means, n_groups = observed.means, observed.counts.shape[1]
+    residuals = observed.sums - observed.counts * means[:, None]
+    candidates = np.empty((n_groups, values.shape[2], len(SHRINKAGES)))
+    alone = np.empty(n_groups)
+
+    def loss(fold: int, predicted: Floats) -> Floats:
+        miss = predicted - means[:, None]
+        counts, rest = observed.counts[:, fold::FOLDS], residuals[:, fold::FOLDS]
+        return np.asarray(counts.T @ miss**2 - 2 * rest.T @ miss)
+
+    for fold in range(FOLDS):
+        centre, visits = centres[:, [fold]], keyed.trained[:, [fold]]
+        alone[fold::FOLDS] = loss(fold, centre).ravel()
+        for column in range(values.shape[2]):
+            predicted = shrunk(values[:, fold, [column]], visits, centre, SHRINKAGES)
+            candidates[fold::FOLDS, column] = loss(fold, predicted)
+    return Losses(candidates, alone, observed.squares, observed.counts.sum())
+
+
+def disagreement(tally: Tally, difference: Floats, errors: Floats) -> float:
+    """The chance of so large a visit-weighted squared `difference`, given its errors by group.
+
+    Its distribution is taken to be the F with the same mean and variance (Satterthwaite).
+    """
+    compared = np.count_nonzero(tally.counts, axis=1) >= _FEWEST_TO_COMPARE
+    root = np.sqrt(tally.visits[compared])
+    terms = errors[compared] * root[:, None]
+    by_group = (terms**2).sum(axis=0)
+    if not by_group.sum() > 0:
+        return 1.0
+    gram = terms @ terms.T if len(terms) < terms.shape[1] else terms.T @ terms
+    own = (by_group**2).sum()
+    freedom = by_group.sum() ** 2 / max((gram**2).sum() - own, own / len(terms))
+    ratio = ((difference[compared] * root) ** 2).sum() / by_group.sum()
+    return float(fdtrc(max(freedom, 1.0), by_group.sum() ** 2 / own, ratio))
