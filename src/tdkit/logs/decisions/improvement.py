@@ -1,0 +1,58 @@
+"""A cautious policy, valued only on episodes that had no part in choosing it."""
+
+import numpy as np
+import pandas as pd
+
+from tdkit import checks
+from tdkit.logs.decisions.cautious import as_chances, cautious_policy
+from tdkit.logs.decisions.direct import Direct, direct, return_range
+from tdkit.logs.decisions.intervals import Estimate
+from tdkit.logs.decisions.model import Experience, Model
+from tdkit.logs.decisions.policies import Fitted
+from tdkit.logs.decisions.results import Improvement
+from tdkit.logs.decisions.values import Chain, Values
+
+
+def improve(fit: Fitted, *, seed: int = 0) -> Improvement:
+    """A cautious policy from the whole log. `seed` deals the clusters into two halves.
+
+    Each half chooses a policy in the same way, and the other half values it by direct TD. The
+    halves' errors are correlated, so their intervals are averaged rather than narrowed.
+    """
+    seed = checks.count("seed", seed, 0)
+    log = Experience(fit.steps, fit.gamma, fit.horizon)
+    model = Model.of(log)
+    baseline = Values.of_logging(model)
+    returns = return_range(baseline)
+    logged = direct(baseline, returns).estimate
+    pairs = cautious_policy(baseline)
+    held_out = _cross_fitted(log, returns, seed)
+    estimate = Estimate(*map(float, np.mean([half.estimate for half in held_out], axis=0)))
+    keys = fit.state_keys.iloc[log.pair_state[pairs]], fit.action_keys.iloc[log.pair_action[pairs]]
+    return Improvement(
+        policy=pd.concat([key.reset_index(drop=True) for key in keys], axis=1),
+        value=estimate.value,
+        low=estimate.low,
+        high=estimate.high,
+        coverage=1 - float(np.mean([half.uncovered for half in held_out])),
+        changed_states=int((model.count[pairs] < model.count[log.best(model.count)]).sum()),
+        episodes=len(model.openers),
+        logged_value=logged.value,
+        logged_low=logged.low,
+        logged_high=logged.high,
+        gamma=fit.gamma,
+        horizon=fit.horizon,
+        name=fit.name,
+    )
+
+
+def _cross_fitted(log: Experience, returns: tuple[float, float], seed: int) -> list[Direct]:
+    if log.n_clusters < 2:
+        return [Direct(Estimate(), 1.0, 0.0, 0.0, 0.0)]
+    halves = [Values.of_logging(Model.of(log, fold)) for fold in log.folds(2, seed)]
+    results = []
+    for choosing, judging in (halves, halves[::-1]):
+        model = judging.chain.model
+        chain = Chain(model, as_chances(model, cautious_policy(choosing)))
+        results.append(direct(Values.of(chain, judging), returns))
+    return results
