@@ -9,11 +9,13 @@ from .exact import solve as solve
 from .experiments.agent import Agent as Agent
 from .experiments.comparing import compare as compare
 from .experiments.run import Run as Run
-from .experiments.saving import load as load
 from .experiments.score import Score as Score
 from .experiments.simulating import simulate as simulate
 from .experiments.study import Study as Study
 from .experiments.training import train as train
+from .loading import load as load
+from .logs.fits import Fit as Fit
+from .logs.fitting import fit as fit
 from .methods import TD as TD
 from .methods import ActorCritic as ActorCritic
 from .methods import DoubleQLearning as DoubleQLearning

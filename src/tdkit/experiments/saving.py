@@ -18,7 +18,7 @@ from tdkit.experiments.run import Run
 from tdkit.experiments.setup import Setup
 from tdkit.experiments.stepped import SteppedDriver
 from tdkit.experiments.training import driver_for
-from tdkit.io.archives import Archive, Refusal, damage_named, read_archive, write_archive
+from tdkit.io.archives import Archive, Refusal, write_archive
 from tdkit.io.files import PathLike
 from tdkit.methods.records import recall_method, record_method
 from tdkit.tasks import records
@@ -26,20 +26,13 @@ from tdkit.tasks.labels import brief, recall_label, record_label
 from tdkit.tasks.rows import GrowingRows, Rows
 
 
-def load(path: PathLike, *, task: Any = None) -> Any:
-    """Open a saved `Run` or `Agent`. No code is read from the file, or run because of it.
-
-    A model is in the file, and a Gymnasium id is made again. To resume or score a run on an
-    environment object or a simulator, pass it as `task`.
-    """
-    archive = read_archive(path)
-    given = None if task is None else tasks.load(task)
-    with damage_named(path):
-        if archive.header["kind"] == "run":
-            return _recall_run(archive, given)
-        if given is not None:
-            raise Refusal("it holds an agent, which has no task")
-        return _recall_agent(archive)
+def recall(archive: Archive, given: tasks.Task | None) -> Run | Agent:
+    """The run or agent in an archive. `given` is the task of a run that could not hold its own."""
+    if archive.header["kind"] == "run":
+        return _recall_run(archive, given)
+    if given is not None:
+        raise Refusal("it holds an agent, which has no task")
+    return _recall_agent(archive)
 
 
 def save_run(driver: Driver, path: PathLike) -> None:

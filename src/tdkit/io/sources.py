@@ -23,6 +23,7 @@ class Part(NamedTuple):
     where: str
     names: Sequence[str]  # as the user wrote them; the relation's may differ to be distinct
     relation: duckdb.DuckDBPyRelation
+    columnar: bool = False
 
 
 def parts(
@@ -48,7 +49,7 @@ def parts(
             yield Part(str(paths[0]), shared.names, delimited.read(connection, patterns, shared))
         else:
             read = _parquet if shared == "parquet" else _json
-            yield Part(str(paths[0]), *read(connection, _patterns(paths)))
+            yield Part(str(paths[0]), *read(connection, _patterns(paths)), shared == "parquet")
 
 
 def _patterns(paths: list[Path]) -> list[str]:

@@ -32,9 +32,14 @@ class Table:
     """
 
     def __init__(
-        self, connection: duckdb.DuckDBPyConnection, name: str, identifiers: list[tuple[str, str]]
+        self,
+        connection: duckdb.DuckDBPyConnection,
+        name: str,
+        identifiers: list[tuple[str, str]],
+        columnar: bool,
     ) -> None:
         self.connection, self.name = connection, name
+        self.columnar = columnar  # whether one column can be read without the cost of the rest
         self.columns = [written for written, _ in identifiers]
         self._identifiers = [identifier for _, identifier in identifiers]
 
@@ -56,6 +61,10 @@ class Table:
         """SQL for a column of labels, in which an accent is the same however it was typed."""
         cell = self.column(name)
         return f"nfc_normalize({cell})" if self._type(cell) == "VARCHAR" else cell
+
+    def is_text(self, name: str) -> bool:
+        """Whether a column's cells are text, as all those of a text file are."""
+        return self._type(self.column(name)) == "VARCHAR"
 
     def numbers(self, *names: str) -> list[str]:
         """SQL for columns as doubles, with NULL for a cell that is not plainly a number.
@@ -128,12 +137,13 @@ def open_table(source: Any, wanted: Sequence[str]) -> Iterator[Table]:
     ):
         connection.execute("SET enable_progress_bar = false")
         try:
-            parts = sources.parts(connection, source, wanted, Path(scratch))
-            yield Table(connection, name, _create_view(connection, parts, wanted))
+            parts = list(sources.parts(connection, source, wanted, Path(scratch)))
+            columnar = all(part.columnar for part in parts)
+            yield Table(connection, name, _create_view(connection, parts, wanted), columnar)
         except duckdb.Error as error:
             if isinstance(error, duckdb.ParserException | duckdb.InterruptException):
                 raise
-            raise InputError(f"cannot read {name}: {_cause(error)}") from error
+            raise InputError(f"cannot read {name}: {cause(error)}") from error
 
 
 def _create_view(
@@ -169,7 +179,7 @@ def _align(names: Sequence[str], written: list[str]) -> list[int]:
     return positions
 
 
-def _cause(error: duckdb.Error) -> str:
+def cause(error: duckdb.Error) -> str:
     """DuckDB's account of a fault, without its advice on options that the user cannot set."""
     text = str(error)
     if "state machine reached an invalid state" in text:

@@ -1,0 +1,142 @@
+"""A table's columns as NumPy arrays, one at a time, with the source parsed only once."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from tdkit.errors import InputError
+from tdkit.io.tables import VIEW, Table
+
+MISSING = -1
+
+_NATIVE = {
+    *("tinyint", "smallint", "integer", "bigint", "utinyint", "usmallint", "uinteger", "ubigint"),
+    *("boolean", "float", "double", "date", "timestamp", "timestamp with time zone"),
+    *("timestamp_s", "timestamp_ms", "timestamp_ns", "interval"),
+}
+_SAMPLED_ROWS = 2_000
+_ROWS_NAMED = 5
+
+
+class Coded(NamedTuple):
+    """A column as positions among its sorted labels, or MISSING."""
+
+    codes: NDArray[np.int32]
+    labels: pd.Index
+
+
+class Cells:
+    """Some columns of a table, by name, and some SQL expressions over it, by their keyword."""
+
+    def __init__(self, table: Table, names: Sequence[str], **expressions: str) -> None:
+        self.name, self._connection = table.name, table.connection
+        selected = {("column", name): _plain(table, name) for name in names}
+        selected |= {("expression", keyword): sql for keyword, sql in expressions.items()}
+        self._held = {key: f"c{position}" for position, key in enumerate(selected)}
+        listed = ", ".join(f"{sql} AS {self._held[key]}" for key, sql in selected.items())
+        kind = "VIEW" if table.columnar else "TABLE"
+        self._connection.execute(f"CREATE {kind} held AS SELECT {listed} FROM {VIEW}")
+        self._relation = self._connection.table("held")
+        self._table = table
+
+    def computed(self, keyword: str) -> NDArray[Any]:
+        """The values of an expression that is never NULL."""
+        return self._fetch(self._held["expression", keyword])[0]
+
+    def values(self, name: str) -> tuple[NDArray[Any], NDArray[np.bool_]] | None:
+        """A column's values and which are missing, unless it is text other than whole numbers."""
+        cell = self._held["column", name]
+        if not self._is_text(cell):
+            return self._fetch(cell)
+        # Only text that a number prints as will do, so that 010 stays apart from 10.
+        whole = f"CASE WHEN TRY_CAST({cell} AS BIGINT)::VARCHAR = {cell} THEN {cell}::BIGINT END"
+        if self._relation.limit(_SAMPLED_ROWS).filter(f"{whole} IS NULL").limit(1).fetchall():
+            return None
+        values, missing = self._fetch(whole)
+        return None if missing.any() else (values, missing)
+
+    def coded(self, name: str) -> Coded:
+        """A column of labels. In text, numbers come first and in the order of their values."""
+        cell = self._held["column", name]
+        if not self._is_text(cell):
+            return numbered(*self._fetch(cell))
+        distinct = f"SELECT DISTINCT {cell} FROM held WHERE {cell} IS NOT NULL"
+        ordered = f"SELECT {cell} FROM ({distinct}) ORDER BY TRY_CAST({cell} AS DOUBLE), {cell}"
+        self._connection.execute(f"CREATE OR REPLACE TYPE labels AS ENUM ({ordered})")
+        codes, _ = self._fetch(f"coalesce(enum_code({cell}::labels)::INTEGER, {MISSING})")
+        labels = self._connection.sql("SELECT unnest(enum_range(NULL::labels)) AS label").df()
+        return Coded(codes, pd.Index(labels["label"], dtype=str))
+
+    def identities(self, name: str) -> Coded:
+        """As `coded`, but quicker where labels are many and their type does not matter."""
+        found = self.values(name)
+        return self.coded(name) if found is None else numbered(*found)
+
+    def quote(self, row: int, names: Sequence[str]) -> str:
+        """Some cells of a row, for a message."""
+        listed = ", ".join(f"{self._table.column(name)}::VARCHAR" for name in names)
+        cells = self._table.relation.project(listed).limit(1, int(row)).fetchall()[0]
+        shown = ("missing" if cell is None else repr(cell)[:80] for cell in cells)
+        return ", ".join(map("{} is {}".format, names, shown))
+
+    def refuse(self, bad: NDArray[np.bool_], names: Sequence[str], expected: str) -> None:
+        """Raise if any row is `bad`, quoting the cells `names` of the first."""
+        if bad.any():
+            rows = np.flatnonzero(bad)
+            others = f" The same goes for {named(rows[1:])}." if len(rows) > 1 else ""
+            cells = self.quote(rows[0], names)
+            raise InputError(f"{self.name}, {named(rows[:1])}: {cells}; {expected}.{others}")
+
+    def _is_text(self, cell: str) -> bool:
+        return self._relation.project(cell).types[0].id == "varchar"
+
+    def _fetch(self, sql: str) -> tuple[NDArray[Any], NDArray[np.bool_]]:
+        fetched = self._connection.execute(f"SELECT {sql} AS v FROM held").fetchnumpy()["v"]
+        values, missing = np.asarray(fetched), np.ma.getmaskarray(fetched)
+        return values, missing | np.isnan(values) if values.dtype.kind == "f" else missing
+
+
+def named(rows: NDArray[Any]) -> str:
+    """Rows as the user counts them: from 1, below the header, skipping empty ones.
+
+    >>> named(np.arange(7))
+    'data rows 1, 2, 3, 4, 5 and 2 more'
+    """
+    listed = ", ".join(str(row + 1) for row in rows[:_ROWS_NAMED])
+    more = f" and {len(rows) - _ROWS_NAMED:,} more" if len(rows) > _ROWS_NAMED else ""
+    return f"data row{'s' * (len(rows) > 1)} {listed}{more}"
+
+
+def numbered(values: NDArray[Any], missing: NDArray[np.bool_]) -> Coded:
+    """Values as positions among the distinct ones."""
+    if missing.any():
+        present = ~missing
+        codes = np.full(len(values), MISSING, np.int32)
+        codes[present], labels = _numbered(values[present])
+        return Coded(codes, labels)
+    return _numbered(values)
+
+
+def _numbered(values: NDArray[Any]) -> Coded:
+    if values.dtype.kind == "i" and len(values):
+        low, high = int(values.min()), int(values.max())
+        if high - low <= 2 * len(values):  # close enough for a table, which beats hashing
+            low = 0 if low >= 0 and high <= 2 * len(values) else low
+            places = np.subtract(values, low, dtype=np.int64) if low else values
+            seen = np.zeros(high - low + 1, np.bool_)
+            seen[places] = True
+            ranks = np.cumsum(seen, dtype=np.int32) - 1
+            return Coded(ranks[places], pd.Index(np.flatnonzero(seen) + low))
+    codes, labels = pd.factorize(values, sort=True)
+    return Coded(codes.astype(np.int32), pd.Index(labels))
+
+
+def _plain(table: Table, name: str) -> str:
+    """SQL for a column in a type that NumPy holds exactly, or else as text."""
+    cell = table.column(name)
+    if table.relation.project(cell).types[0].id in _NATIVE:
+        return cell
+    return f"nullif(nfc_normalize({cell}::VARCHAR), '')"
