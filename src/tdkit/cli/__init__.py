@@ -12,6 +12,7 @@ from typing import Annotated, Any
 import typer
 
 from tdkit.cli.compare import compare
+from tdkit.cli.fit import fit
 from tdkit.cli.options import RATE_HELP
 from tdkit.cli.output import note
 from tdkit.cli.solve import solve
@@ -31,6 +32,7 @@ app = typer.Typer(
 app.command(epilog=RATE_HELP)(train)
 app.command(epilog=RATE_HELP)(compare)
 app.command()(solve)
+app.command()(fit)
 app.command()(tasks)
 
 

@@ -1,7 +1,7 @@
 """The arguments and options that commands share."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -50,6 +50,22 @@ ARGUMENTS = {
     "behaviour": ("POLICY", "The policy that acts, which makes prediction off-policy."),
     "start": ("STATE", "Where episodes start: a state's label or number, or ROW,COLUMN on a map."),
 }
+LOG_ARGUMENTS = {
+    "episode": ("COLUMNS", "What tells one episode from another."),
+    "state": ("COLUMNS", "The situation before each step."),
+    "reward": ("COLUMN", "What followed the row's state and action."),
+    "action": ("COLUMNS", "What was chosen. Needed for advice on actions."),
+    "action_prob": ("COLUMN", "The chance that the logged action had. By default estimated."),
+    "order": ("COLUMNS", "Numbers, dates or times. By default rows count in file order."),
+    "next_state": ("COLUMNS", "Where the step led. By default the next row's state."),
+    "terminated": ("SQL", "A column, or a condition, that marks a true end."),
+    "ends": ("KIND", "With no --terminated, what every last row is: terminal or truncated."),
+    "where": ("SQL", "Keep only these rows. A removed row cuts its episode."),
+    "cluster": ("COLUMNS", "Groups of episodes that are not independent, for the intervals."),
+    "gamma": ("X", "The discount. By default 1."),
+    "horizon": ("N", "Count the reward of so many steps only."),
+    "lam": ("X", "From 0 (TD) to 1 (Monte Carlo). By default auto, by cross-validation."),
+}
 
 Task = Annotated[str, typer.Argument(metavar="TASK", help=TASK_HELP)]
 Json = Annotated[
@@ -70,13 +86,16 @@ Own = Annotated[
 ]
 
 
-def taking(*names: str) -> Callable[[Command], Command]:
-    """Give a command these of `SETTINGS` and `ARGUMENTS`, which reach it as `**options`."""
+def taking(
+    *names: str, described: Mapping[str, tuple[str | None, str]] = SETTINGS | ARGUMENTS
+) -> Callable[[Command], Command]:
+    """Give a command these of the `described` options, which reach it as `**options`."""
 
     def decorate(command: Command) -> Command:
         *own, _ = inspect.signature(command).parameters.values()
         arguments = [one for one in own if one.kind is not one.KEYWORD_ONLY]
-        listed = [*arguments, *map(_parameter, names), *own[len(arguments) :]]
+        added = [_parameter(name, *described[name]) for name in names]
+        listed = [*arguments, *added, *own[len(arguments) :]]
         command.__signature__ = inspect.Signature(listed)  # type: ignore[attr-defined]
         return command
 
@@ -92,8 +111,7 @@ def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def _parameter(name: str) -> inspect.Parameter:
-    metavar, text = (SETTINGS | ARGUMENTS)[name]
+def _parameter(name: str, metavar: str | None, text: str) -> inspect.Parameter:
     kind: Any = (str if metavar else bool) | None
     annotation = Annotated[kind, typer.Option(flag(name), metavar=metavar, help=text)]
     return inspect.Parameter(

@@ -1,5 +1,6 @@
 """Results go to standard output, and everything else to standard error."""
 
+import glob
 import json
 import os
 import shutil
@@ -32,8 +33,11 @@ def print_json(record: Mapping[str, Any]) -> None:
 class Files:
     """The files that a command will write, each checked as it is added: before the work starts."""
 
-    def __init__(self, task: str | None) -> None:
-        self._taken = {Path(task).resolve()} if task and os.path.isfile(task) else set()
+    def __init__(self, *inputs: str | None) -> None:
+        """No file that one of the `inputs` names, or matches as a glob, will be written."""
+        names = [os.path.expanduser(name) for name in inputs if name]
+        matched = [match for name in names for match in glob.glob(name, recursive=True)]
+        self._taken = {Path(name).resolve() for name in (*names, *matched) if os.path.isfile(name)}
         self._writers: dict[Path, Callable[[Any], None]] = {}
 
     def picture(self, path: Path | None) -> None:
@@ -62,13 +66,18 @@ class Files:
         return list(self._writers)
 
 
-def report(result: object, files: Files, record: Callable[[Any], dict[str, Any]] | None) -> None:
+def report(
+    result: object,
+    files: Files,
+    record: Callable[[Any], dict[str, Any]] | None,
+    text: Callable[[Any, int], str] = show.text,
+) -> None:
     """Write the files first, so that a closed pipe cannot lose them, and then print."""
     written = files.write(result)
     if record:
         print_json(record(result))
     else:
-        typer.echo(show.text(result, width()))
+        typer.echo(text(result, width()))
     if written:
         note(f"Wrote {', '.join(map(str, written))}")
     if getattr(result, "interrupted", False):

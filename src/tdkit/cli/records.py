@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 if TYPE_CHECKING:
+    from tdkit.cli.findings import Findings
     from tdkit.exact import Solution
     from tdkit.experiments.run import Run
     from tdkit.experiments.scoring import Answers
@@ -50,6 +51,26 @@ def solution_record(solution: "Solution") -> Record:
         | {member: getattr(solution, member) for member in members.split()}
         | {"action_labels": solution.mdp.action_labels}
     )
+
+
+def fit_record(found: "Findings") -> Record:
+    members = "name gamma horizon lam shrinkage audit validation table"
+    asked = "action_table predictions evaluation improvement"
+    record = {member: getattr(found.fit, member) for member in members.split()}
+    record |= {name: part for name in asked.split() if (part := getattr(found, name)) is not None}
+    record = {name: _unpacked(part) for name, part in record.items()}
+    if record["validation"]:
+        record["validation"]["disagree"] = found.fit.validation.disagree
+    return _strict_record(record)
+
+
+def _unpacked(part: Any) -> Any:
+    """A frame as its rows, and a dataclass as its fields."""
+    if hasattr(part, "columns"):
+        return part.astype(object).where(part.notna(), None).to_dict("records")
+    if dataclasses.is_dataclass(part):
+        return {one.name: _unpacked(getattr(part, one.name)) for one in dataclasses.fields(part)}
+    return part
 
 
 def _task(task: "Task", compiled: bool) -> Record:

@@ -27,7 +27,8 @@ def resumed(
     named = methods.named_method(method) if method else None
     saved = tdkit.load(path, task=problem.typed_task(task, options["start"]) if task else None)
     if not isinstance(saved, Run):
-        raise InputError(f"{path} holds an agent, which has no task to go on with")
+        kind = "an agent" if isinstance(saved, tdkit.Agent) else "a fit"
+        raise InputError(f"{path} holds {kind}, which has no task to go on with")
     if named and named.name != saved.method.name:
         raise InputError(f"{path} holds a run of {saved.method.name}, not of {named.name}")
     kept = saved.method.settings()

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,14 +43,30 @@ def write_archive(path: PathLike, archive: Archive) -> None:
                 np.lib.format.write_array(member, array, allow_pickle=False)
 
 
+def is_archive(path: PathLike) -> bool:
+    """Whether a file was saved by tdkit, whatever its name."""
+    file = Path(path).expanduser()
+    try:
+        if file.is_file():
+            with file.open("rb") as opened:
+                return _begins_with_header(opened)
+    except OSError:
+        pass  # whoever reads it next reports why it cannot be read
+    return False
+
+
+def _begins_with_header(opened: BinaryIO) -> bool:
+    # The header is the first member, so its name shows even in a file that is cut short.
+    return _HEADER.encode() in opened.read(64)
+
+
 def read_archive(path: PathLike) -> Archive:
     try:
         opened = Path(path).expanduser().open("rb")
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     with opened:
-        # The header is the first member, so its name shows even in a file that is cut short.
-        if _HEADER.encode() not in opened.read(64):
+        if not _begins_with_header(opened):
             raise InputError(f"{path} is not a file saved by tdkit")
         with damage_named(path), zipfile.ZipFile(opened) as file:
             _require_modest(sum(member.file_size for member in file.infolist()))

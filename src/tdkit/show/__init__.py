@@ -9,7 +9,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from tdkit.io.files import PathLike, replacing
-from tdkit.show.summary import Summary
+from tdkit.show.summary import Summary, without_repeats
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -18,6 +18,9 @@ KINDS = {
     "tdkit.exact.solution.Solution": "solution",
     "tdkit.experiments.run.Run": "run",
     "tdkit.experiments.study.Study": "study",
+    "tdkit.logs.decisions.results.Evaluation": "decisions",
+    "tdkit.logs.decisions.results.Improvement": "decisions",
+    "tdkit.logs.fits.Fit": "fit",
 }
 
 
@@ -47,14 +50,16 @@ def plot(result: object) -> "Figure":
     return figure
 
 
-def report(result: object, path: PathLike) -> None:
-    """Write one HTML file with the summary and the figure, which needs nothing else to open."""
+def report(result: object, path: PathLike, *others: object) -> None:
+    """Write one HTML file, which needs nothing else to open. `others` follow without figures."""
     from tdkit.show.markup import as_page, require_page
 
     require_page(path)
-    view = _view("summaries", result)
-    sections = view.in_full(result) if hasattr(view, "in_full") else [view.summary(result)]
-    page = as_page(sections, plot(result))
+    sections: list[Summary] = []
+    for one in result, *others:
+        view = _view("summaries", one)
+        sections += view.in_full(one) if hasattr(view, "in_full") else [view.summary(one)]
+    page = as_page(without_repeats(sections), plot(result))
     with replacing(path) as draft:
         draft.write_text(page, encoding="utf-8")
 

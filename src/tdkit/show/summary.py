@@ -1,7 +1,7 @@
 """A result described once, for any medium. All of it is plain text, never markup."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -20,3 +20,12 @@ class Summary:
     facts: Sequence[tuple[str, str]] = ()  # a fact with no name goes on from the one before
     table: Table | None = None
     notes: Sequence[str] = ()
+
+
+def without_repeats(summaries: Sequence[Summary]) -> list[Summary]:
+    """Summaries to be read together: a note that several share is left to the last of them."""
+    last = {note: at for at, summary in enumerate(summaries) for note in summary.notes}
+    return [
+        replace(summary, notes=[note for note in summary.notes if last[note] == at])
+        for at, summary in enumerate(summaries)
+    ]

@@ -4,6 +4,9 @@ import math
 import unicodedata
 
 MISSING = "-"
+ASSUMPTION = (
+    "Advice on actions assumes that the state holds everything that drove the logged choices."
+)
 _LONGEST_LABEL = 48
 # Controls, and the marks that turn the direction of the text that follows them.
 _UNSEEN_KINDS = {"Cc", "Cs", "Zl", "Zp"}
@@ -57,6 +60,17 @@ def estimate(mean: float, high: float) -> str:
     return f"{mean:,.{decimals}f} ± {half:,.{decimals}f}"
 
 
+def interval(value: float, low: float, high: float) -> str:
+    """An estimate and its bounds, which need not be equally far from it.
+
+    >>> interval(0.82714, 0.8, 0.8612)
+    '0.8271 (95% interval 0.8 to 0.8612)'
+    """
+    if math.isnan(value):
+        return "unknown"
+    return f"{number(value)} (95% interval {number(low)} to {number(high)})"
+
+
 def share(part: float) -> str:
     """A percentage.
 
@@ -75,6 +89,8 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def titled(subject: str, task: str, gamma: float) -> str:
+def titled(subject: str, task: str, gamma: float, horizon: int | None = None) -> str:
     """The title of a summary or a figure, which always gives gamma."""
-    return f"{subject} {label(task)}, gamma {gamma:.15g}"
+    return f"{subject} {label(task)}, gamma {gamma:.15g}" + (
+        f", horizon {horizon:,}" if horizon else ""
+    )
