@@ -9,8 +9,9 @@ from tdkit.logs.decisions.model import Model
 from tdkit.logs.decisions.values import Chain, Values, solve
 
 _MOST_ROUNDS = 30
-_PSEUDO_VISITS = (1.0, 30.0)  # the least and most
-_CAUTION = 1.0
+_PSEUDO_VISITS = 30
+_CAUTION = 0.5  # standard errors held against an action that was seldom taken
+_SURE = 3  # standard errors by which the plain model overrules a cautious choice
 
 
 def cautious_policy(baseline: Values) -> Indices:
@@ -19,8 +20,8 @@ def cautious_policy(baseline: Values) -> Indices:
         q(s, a) = v_b(s) + n / (n + m) * (r + gamma v(s') - v_b(s)) - doubt(s, a)
 
     where n counts the pair, m pseudo-visits shrink it to the logging policy's value v_b, and
-    `doubt` is its standard error beyond that of the action most taken. A penalty on every action
-    would favour ending early, however badly.
+    `doubt` grows with its standard error beyond that of the action most taken. A penalty on every
+    action would favour ending early, however badly.
     """
     model, log = baseline.chain.model, baseline.chain.model.log
     # One action a state cannot depend on the steps left, so a horizon acts as a discount.
@@ -30,13 +31,13 @@ def cautious_policy(baseline: Values) -> Indices:
         chain = baseline.chain
         logged = solve(chain.moves * (gamma / (log.gamma or 1)), chain.reward + chain.lost * logged)
     anchor = logged[log.pair_state]
-    advantage = model.reward + gamma * (model.moves @ logged) - anchor
-    noise, pseudo_visits = _noise_and_shrinkage(
-        model, advantage, model.noise(logged, logged, gamma)
-    )
-    trust = model.count / (model.count + pseudo_visits)
+    noise = _noise_within_pairs(model, logged, gamma)
+    trust = model.count / (model.count + _PSEUDO_VISITS)
     stderr = np.sqrt(noise / np.maximum(model.count, 1))
-    reward = trust * model.reward + (1 - trust) * anchor - _doubt(model, noise)
+    least = np.full(log.size, np.inf)
+    np.minimum.at(least, log.pair_state, stderr)
+    doubt = _CAUTION * (stderr - least[log.pair_state])
+    reward = trust * model.reward + (1 - trust) * anchor - doubt
     reward[model.count == 0] = -np.inf
 
     def values(pairs: Indices, reward: Floats, onward: Floats) -> Floats:
@@ -63,7 +64,7 @@ def cautious_policy(baseline: Values) -> Indices:
     # So the plain model has the last word wherever it is sure. It, too, must stay solvable.
     plain = np.where(model.count > 0, model.reward, -np.inf)
     onward = np.full(len(plain), min(gamma, 1 - 1e-6))
-    pairs = iterate(pairs, plain, onward, 3 * stderr * np.sqrt(1 / np.maximum(trust, 1e-9)))
+    pairs = iterate(pairs, plain, onward, _SURE * stderr / np.sqrt(np.maximum(trust, 1e-9)))
     return _with_exits(model, pairs, score) if gamma == 1 else pairs
 
 
@@ -74,28 +75,12 @@ def as_chances(model: Model, pairs: Indices) -> Floats:
     return chance
 
 
-def _noise_and_shrinkage(model: Model, advantage: Floats, total: float) -> tuple[float, float]:
-    """The variance of TD errors within pairs, and its ratio to that between a state's actions.
-
-    Both come from a one-way analysis of variance, pooled over states.
-    """
-    rows, pairs = model.count.sum(), np.count_nonzero(model.count)
-    between = float(model.count @ advantage**2)
-    within = float((max(total * rows - between, 0) + total) / (rows - pairs + 1))
-    excess = between - within * (pairs - np.count_nonzero(model.visits))
-    ratio = within * (rows - model.count @ model.logged) / excess if excess > 0 else np.inf
-    return within, float(np.clip(ratio, *_PSEUDO_VISITS))
-
-
-def _doubt(model: Model, noise: float) -> Floats:
-    log = model.log
-    most = np.ones(log.size)
-    np.maximum.at(most, log.pair_state, model.count)
-    most = most[log.pair_state]
-    # A count that falls short by no more than chance says nothing of the logger's preference.
-    count = np.minimum(model.count + np.sqrt(most), most)
-    count = np.where(count < most, model.count, most)
-    return _CAUTION * np.sqrt(noise) * (np.maximum(count, 1) ** -0.5 - most**-0.5)
+def _noise_within_pairs(model: Model, v: Floats, gamma: float) -> float:
+    """The pooled variance of TD errors about their pairs' means, with one pseudo-visit."""
+    advantage = model.reward + gamma * (model.moves @ v) - v[model.log.pair_state]
+    rows, total = model.count.sum(), model.noise(v, v, gamma)
+    within = max(total * rows - float(model.count @ advantage**2), 0)
+    return float((within + total) / (rows - np.count_nonzero(model.count) + 1))
 
 
 def _with_exits(model: Model, pairs: Indices, score: Floats) -> Indices:

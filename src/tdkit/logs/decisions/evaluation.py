@@ -44,7 +44,7 @@ def evaluate(fit: Fitted, policy: object, *, seed: int = 0) -> Evaluation:
     rows = dict.fromkeys([DIRECT, ORDINARY, WEIGHTED, PER_DECISION, DOUBLY_ROBUST], Estimate())
     recommended, effective = DIRECT, 0.0
     if found.uncovered < 1:
-        sampled, effective = importance(values, chance, returns, seed)
+        sampled, effective = importance(values, found.sampled.stderr, chance, returns, seed)
         if effective >= _ENOUGH_EPISODES and _apart(found.sampled, sampled[DOUBLY_ROBUST]):
             recommended = DOUBLY_ROBUST
         # Importance sampling need not have given the uncovered part its fill.

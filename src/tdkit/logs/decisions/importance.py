@@ -17,7 +17,7 @@ _FOLDS = 3
 
 
 def importance(
-    whole: Values, chance: Floats, returns: tuple[float, float], seed: int
+    whole: Values, stderr: float, chance: Floats, returns: tuple[float, float], seed: int
 ) -> tuple[dict[str, Estimate], float]:
     """Each estimator's result, and the effective number of episodes.
 
@@ -28,19 +28,22 @@ def importance(
         per-decision   mean(sum_t gamma^t w_t r_t)
         doubly robust  mean(v(s_0) + sum_t gamma^t w_t (r_t + gamma v(s_t+1) - q(s_t, a_t)))
 
-    An episode that was cut off ends with v of the state it reached. For each episode, v and q
-    come from other clusters.
+    For each episode, v and q come from other clusters. One that was cut off ends with v of the
+    state it reached, and so takes on a share of `stderr`, the direct estimate's.
     """
     model, log = whole.chain.model, whole.chain.model.log
-    total, weight, per_decision, robust = _episodes(whole, chance, seed)
+    total, weight, per_decision, robust, cut = _episodes(whole, chance, seed)
     cluster, n = log.steps.cluster[model.openers], len(weight)
     clusters = int(np.count_nonzero(np.bincount(cluster)))
 
     def mean(terms: Floats, weights: Floats, spread: float) -> Estimate:
         value = float(terms.sum() / weights.sum())
         influence = totals(cluster, (terms - value * weights) / weights.sum(), log.n_clusters)
-        # One more effective episode could have had any return.
-        return clustered(value, influence, clusters, (spread / max(effective, 1)) ** 2)
+        # One more effective episode could have had any return. So could the rare, heavy episodes
+        # that are missing when the weights average less than 1.
+        unseen = 1 / max(effective, 1) + max(1 - float(weight.mean()), 0) / 2
+        borrowed = stderr * float(cut.sum() / weights.sum())
+        return clustered(value, influence, clusters, (spread * unseen) ** 2, borrowed)
 
     low, high = returns
     with np.errstate(all="ignore"):  # weights that overflow or all vanish give missing estimates
@@ -64,7 +67,7 @@ def _episodes(whole: Values, chance: Floats, seed: int) -> Floats:
         logged = model.logged[log.pair] if steps.action_prob is None else steps.action_prob
         ratio = chance[log.pair] / logged
     unsupported = _unsupported(model, chance)
-    terms = np.zeros((len(log.reached), 4))
+    terms = np.zeros((len(log.reached), 5))
     for fold in log.folds(_FOLDS, seed):
         values = _without(whole, chance, Model.of(log, ~fold))
         q = np.array([values.q(t) for t in range(log.horizon or 1)])
@@ -74,7 +77,7 @@ def _episodes(whole: Values, chance: Floats, seed: int) -> Floats:
             ratio,
             (values.v, q, np.array(values.fill, order="C"), unsupported),
             log.gamma,
-            log.horizon or len(ratio),
+            log.horizon or len(ratio) + 1,
             terms,
         )
     return terms[model.openers].T
@@ -117,6 +120,7 @@ def _follow(
 ) -> None:
     offsets, reached, state, pair, reward = log
     v, q, fill, unsupported = tables
+    end = len(unsupported) - 1
     for stretch in stretches:
         first, stop = offsets[stretch], offsets[stretch + 1]
         w, discount, earned, next_v = 1.0, 1.0, 0.0, 0.0
@@ -137,3 +141,5 @@ def _follow(
         terms[stretch, 1] = weight + w
         terms[stretch, 2] = per_decision + w * discount * next_v
         terms[stretch, 3] = robust
+        if reached[stretch] != end and stop - first < horizon:
+            terms[stretch, 4] = w * discount

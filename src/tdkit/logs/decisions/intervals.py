@@ -19,10 +19,14 @@ class Estimate(NamedTuple):
         return self._replace(low=self.low - max(below, 0), high=self.high + max(above, 0))
 
 
-def clustered(value: float, influence: Floats, clusters: int, unseen_variance: float) -> Estimate:
+def clustered(
+    value: float, influence: Floats, clusters: int, unseen_variance: float, borrowed: float = 0.0
+) -> Estimate:
     """value +- t stderr, where stderr^2 = G / (G - 1) sum_g influence_g^2 + unseen_variance.
 
     When a few clusters carry most of the sum, t has fewer degrees of freedom (Satterthwaite's).
+    `borrowed` is the standard error of an input from the same log. It is added in full, because
+    the two errors may move together.
     """
     squares = influence**2
     seen = float(squares.sum())
@@ -33,6 +37,6 @@ def clustered(value: float, influence: Floats, clusters: int, unseen_variance: f
     variance = seen * clusters / (clusters - 1) + unseen_variance
     unevenness = float(((squares / variance) ** 2).sum())
     freedom = min(clusters - 1, 3 / unevenness if unevenness else math.inf)
-    stderr = math.sqrt(variance)
+    stderr = math.sqrt(variance) + borrowed
     reach = float(stdtrit(freedom, 0.975)) * stderr
     return Estimate(value, stderr, value - reach, value + reach)

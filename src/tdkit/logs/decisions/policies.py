@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from tdkit import checks
 from tdkit.errors import InputError
 from tdkit.exact.backups import Floats
 from tdkit.io.tables import open_table
@@ -48,7 +49,8 @@ def chances(fit: Fitted, log: Experience, policy: object) -> tuple[Floats, int]:
         return np.full(len(log.pair_state), 1 / n_actions), 0
     acting = np.unique(log.pair_state)
     state, action, probability = _rows(fit, acting, policy)
-    state, action, probability = (column[state >= 0] for column in (state, action, probability))
+    known = state >= 0
+    state, action, probability = state[known], action[known], probability[known]
     if not len(state):
         example = _labels(fit.state_keys)[acting[0]]
         raise InputError(f"policy names none of the log's states, such as {example!r}")
@@ -93,6 +95,8 @@ def _rows(fit: Fitted, acting: Codes, policy: Any) -> Rows:
             f'or "logged", not a {type(policy).__name__}'
         )
     action = fit.action_indices(_frame("action", [policy], fit.action_keys))
+    if action[0] < 0 and (hint := checks.suggestion(policy, ["uniform", "logged"])):
+        raise InputError(f"policy {policy!r} is not an action in the log.{hint}")
     return acting, np.repeat(action, len(acting)), np.ones(len(acting))
 
 

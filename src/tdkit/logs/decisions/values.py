@@ -67,7 +67,7 @@ class Chain:
             yield np.maximum(solve(back, start), 0)
         for _ in range(horizon or 0):
             yield start
-            start = back @ start
+            start = np.asarray(back @ start, np.float64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +122,7 @@ class Values:
         return row
 
     def q(self, t: int) -> Floats:
-        """q(s, a) = r(s, a) + gamma sum_s' p(s' | s, a) v(s'), or the fill where that is unknown."""
+        """q(s, a) = r(s, a) + gamma sum_s' p(s' | s, a) v(s'), or the fill if that is unknown."""
         model, log = self.chain.model, self.chain.model.log
         q = model.reward + log.gamma * (model.moves @ self.next_v(t))
         unknown = (model.count == 0) | self.chain.endless[log.pair_state]
