@@ -84,7 +84,7 @@ def _whole(table: Table, fitted: Reduced) -> pd.DataFrame:
     """Every column. Text that is plainly numbers becomes numbers, but keys stay as typed."""
     roles = fitted.roles
     keys = {*roles.state, *(roles.next_state or ()), *(roles.action or ())}
-    frame = table.relation.df()
+    frame: pd.DataFrame = table.relation.df()
     for name, held in zip(table.columns, list(frame.columns), strict=True):
         cells = frame[held]
         if name not in keys and pd.api.types.infer_dtype(cells) == "string":

@@ -94,7 +94,7 @@ class Cells:
         return self._relation.project(cell).types[0].id == "varchar"
 
     def _fetch(self, sql: str) -> tuple[NDArray[Any], NDArray[np.bool_]]:
-        fetched = self._connection.execute(f"SELECT {sql} AS v FROM held").fetchnumpy()["v"]
+        fetched: Any = self._connection.execute(f"SELECT {sql} AS v FROM held").fetchnumpy()["v"]
         values, missing = np.asarray(fetched), np.ma.getmaskarray(fetched)
         return values, missing | np.isnan(values) if values.dtype.kind == "f" else missing
 

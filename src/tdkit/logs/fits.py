@@ -2,7 +2,7 @@
 
 import importlib
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,8 @@ from tdkit.shown import Shown
 if TYPE_CHECKING:
     from tdkit.logs.saving import Recorded
 
+Lam = float | Literal["auto"]
+
 
 class Fit(Shown):
     """What each state of a log is worth, how sure that is, and what follows for decisions.
@@ -38,7 +40,7 @@ class Fit(Shown):
         reduced: Reduced,
         gamma: float,
         horizon: int | None,
-        asked_lam: float | str,
+        asked_lam: Lam,
         found: "Estimation | Recorded",
         source: Any = None,
     ) -> None:
@@ -115,7 +117,7 @@ class Fit(Shown):
         write_table(self.table, path)
 
     def save(self, path: PathLike) -> None:
-        """Write a file that `td.load` opens. It holds the steps, but not the log's other columns."""
+        """Write a file that `td.load` opens. It holds the steps, but not the log itself."""
         from tdkit.logs.saving import save_fit
 
         save_fit(self._reduced, self.gamma, self.horizon, self._asked_lam, self._found, path)

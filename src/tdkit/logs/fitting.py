@@ -14,7 +14,7 @@ from tdkit.logs.annotation import remembered
 from tdkit.logs.binning import Bins
 from tdkit.logs.cells import named
 from tdkit.logs.estimation import Estimation, NoEnd
-from tdkit.logs.fits import Fit
+from tdkit.logs.fits import Fit, Lam
 from tdkit.logs.reading import in_table_order, read_rows
 from tdkit.logs.reduction import Reduced, reduce
 from tdkit.logs.roles import Names, Roles
@@ -37,7 +37,7 @@ def fit(
     where: str | None = None,
     gamma: float = 1.0,
     horizon: int | None = None,
-    lam: float | str = "auto",
+    lam: Lam = "auto",
     bins: Bins = None,
     cluster: Names = None,
 ) -> Fit:
@@ -57,7 +57,7 @@ def fit(
     """
     gamma = checks.number("gamma", gamma, 0, 1)
     horizon = None if horizon is None else checks.count("horizon", horizon)
-    lam = checks.choice("lam", lam, ["auto"]) if isinstance(lam, str) else _lam(lam)
+    lam = _checked_lam(lam)
     roles = Roles.checked(
         ends,
         episode=episode,
@@ -80,7 +80,11 @@ def fit(
     return Fit(replace(reduced, audit=audit), gamma, horizon, lam, estimation, remembered(log))
 
 
-def _lam(lam: float) -> float:
+def _checked_lam(lam: Lam) -> Lam:
+    if isinstance(lam, str):
+        if lam != "auto":
+            raise InputError(f'lam must be "auto" or a number from 0 to 1, not {lam!r}')
+        return lam
     return checks.number("lam", lam, 0, 1)
 
 

@@ -35,7 +35,7 @@ def key_table(names: Sequence[str], columns: Sequence[Coded]) -> tuple[NDArray[A
 
 def recoded(codes: NDArray[Any], new: NDArray[Any]) -> NDArray[np.int32]:
     """`new[codes]`, with MISSING left as it is."""
-    return np.append(new, MISSING).astype(np.int32)[codes]
+    return np.asarray(np.append(new, MISSING).astype(np.int32)[codes])
 
 
 def positions(known: pd.Index, sought: pd.Index) -> NDArray[np.intp]:
@@ -50,7 +50,7 @@ def positions(known: pd.Index, sought: pd.Index) -> NDArray[np.intp]:
         found = np.full(len(sought), MISSING)
     elif (found := known.get_indexer(sought)).min(initial=0) != MISSING:
         return found
-    kinds = {known.dtype.kind, sought.dtype.kind}
+    kinds: set[str] = {known.dtype.kind, sought.dtype.kind}
     places: dict[Any, int] = {}
     for place, label in enumerate(known):
         meaning = _meaning(label, kinds)
@@ -88,7 +88,11 @@ def joined(first: Coded, second: Coded) -> Coded:
 
 
 def _extended(labels: pd.Index, more: pd.Index) -> pd.Index:
-    if more.dtype.kind == "f" and labels.dtype.kind != "f" and np.all(abs(more) < 2**53):
+    if (
+        more.dtype.kind == "f"
+        and labels.dtype.kind != "f"
+        and np.all(np.abs(more.to_numpy()) < 2**53)
+    ):
         more = more.astype(np.int64) if np.all(more == np.floor(more)) else more
     if {labels.dtype.kind, more.dtype.kind} <= set("fiu") or labels.dtype.kind == more.dtype.kind:
         return labels.append(more)
@@ -97,7 +101,7 @@ def _extended(labels: pd.Index, more: pd.Index) -> pd.Index:
 
 def _sorted(labels: pd.Index) -> tuple[NDArray[np.intp], pd.Index]:
     if labels.dtype.kind == "O":
-        numbers = np.asarray(pd.to_numeric(labels, errors="coerce"), np.float64)
+        numbers = np.asarray(pd.to_numeric(labels.to_numpy(), errors="coerce"), np.float64)
         order = np.lexsort((labels.argsort().argsort(), numbers))
     else:
         order = labels.argsort()

@@ -12,7 +12,7 @@ from tdkit.io.archives import Archive, write_archive
 from tdkit.io.files import PathLike
 from tdkit.logs.audit import Audit
 from tdkit.logs.estimation import Estimation, Validation
-from tdkit.logs.fits import Fit
+from tdkit.logs.fits import Fit, Lam
 from tdkit.logs.reduction import Reduced
 from tdkit.logs.roles import Roles
 from tdkit.logs.steps import ENDED, Steps
@@ -42,12 +42,12 @@ def save_fit(
     reduced: Reduced,
     gamma: float,
     horizon: int | None,
-    asked_lam: float | str,
+    asked_lam: Lam,
     found: Estimation | Recorded,
     path: PathLike,
 ) -> None:
     steps = reduced.steps
-    arrays = {"shorter": found.shorter}
+    arrays: Arrays = {"shorter": found.shorter}
     arrays |= _inside("states", found.states)
     arrays |= _inside("steps", {name: getattr(steps, name) for name in _STEP_TYPES})
     if steps.n_actions:
@@ -120,7 +120,9 @@ def recall_fit(archive: Archive) -> Fit:
     reduced = Reduced(header["name"], roles, header["edges"], steps, state_keys, action_keys, audit)
     gamma = checks.number("gamma", header["gamma"], 0, 1)
     horizon = None if header["horizon"] is None else checks.count("horizon", header["horizon"])
-    lam = "auto" if header["asked_lam"] == "auto" else checks.number("lam", header["lam"], 0, 1)
+    lam: Lam = (
+        "auto" if header["asked_lam"] == "auto" else checks.number("lam", header["lam"], 0, 1)
+    )
     return Fit(reduced, gamma, horizon, lam, found)
 
 
@@ -136,7 +138,8 @@ def _recall_steps(saved: Arrays, n_states: int, n_actions: int) -> Steps:
     arrays: dict[str, Any] = dict.fromkeys(field.name for field in fields(Steps))
     for name, array in saved.items():
         arrays[name] = array.astype(_STEP_TYPES[name], casting="equiv")
-    steps = Steps(**arrays | {"n_states": n_states, "n_actions": n_actions})
+    arrays.update(n_states=n_states, n_actions=n_actions)
+    steps = Steps(**arrays)
     count, stretches = len(steps.state), len(steps.reached)
     _require("state", steps.state, count, 0, n_states)
     _require("reward", steps.reward, count, -np.finfo(float).max, np.inf)
