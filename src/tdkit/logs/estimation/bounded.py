@@ -4,6 +4,7 @@ G_t^h = R + gamma ((1 - lambda) V^(h-1)(S') + lambda G_(t+1)^(h-1)),  V^h = the 
 """
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from tdkit.compiler import kernel
 from tdkit.logs.estimation.edges import FOLDS, Floats, Groups, Keys
 from tdkit.logs.estimation.sample import Keyed, Sample
-from tdkit.logs.estimation.solved import Solved
+from tdkit.logs.estimation.solved import Solved, inherited
 from tdkit.logs.steps import ENDED
 
 
@@ -21,14 +22,12 @@ class Bounded:
 
     def solve(self, lam: float) -> Solved:
         states, returns = self.states, self.sample.steps.reward.copy()
-        none = np.zeros_like(states.errors(states.rewards))
-        solved = Solved(self.gamma, lam, returns, np.zeros(states.size), none, none)
+        solved = Solved(returns, np.zeros(states.size), lambda keyed: np.zeros(1))
         for _ in range(self.horizon - 1):
             tally = states.tally(returns)
             own = states.errors(tally)
-            solved = Solved(
-                self.gamma, lam, returns, tally.means, own + solved.inherited(states), own
-            )
+            errors = own + solved.inherited(states)
+            solved = Solved(returns, tally.means, partial(inherited, self.gamma, lam, errors, own))
             self._lengthen(returns, tally.means, lam)
         return solved
 

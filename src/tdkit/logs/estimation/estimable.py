@@ -34,7 +34,8 @@ def leading_to(moves: Matrix, targets: Mask) -> Mask:
 
 def estimable(moves: Matrix, discounted: bool) -> Mask:
     """The states whose future the log can follow: to an end or, if `discounted`, round a loop."""
-    graph, visits = moves[:, :-1], moves.sum(axis=1)
+    graph = moves[:, :-1]
+    visits: Any = moves.sum(axis=1)
     labels = csgraph.connected_components(graph, connection="strong")[1]
     looping = (np.bincount(labels)[labels] > 1) | (graph.diagonal() > 0)
     known = leading_to(moves, looping & discounted)

@@ -1,18 +1,16 @@
-"""The tables of a fit: which estimates they hold, and how wide their intervals are."""
+"""The tables of a fit: which lambda and shrinkage they use, and why."""
 
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtrit
 
 from tdkit.errors import InputError
-from tdkit.logs.estimation.bounded import Bounded
-from tdkit.logs.estimation.edges import FOLDS, Floats
+from tdkit.logs.estimation.analysis import Analysis, Columns
+from tdkit.logs.estimation.edges import Floats
 from tdkit.logs.estimation.estimable import estimable, trimmed
-from tdkit.logs.estimation.sample import FEWEST_TO_VALIDATE, Keyed, Sample, Tally
-from tdkit.logs.estimation.unbounded import Unbounded
+from tdkit.logs.estimation.sample import Keyed, Sample
 from tdkit.logs.estimation.validation import (
     LAMBDAS,
     SHRINKAGES,
@@ -24,72 +22,6 @@ from tdkit.logs.estimation.validation import (
     shrunk,
 )
 from tdkit.logs.steps import Steps
-
-Columns = dict[str, NDArray[Any]]
-
-
-class Reading(NamedTuple):
-    """One lambda's returns by key, with the errors of their means by group."""
-
-    tally: Tally
-    errors: Floats
-    next_values: Floats
-
-
-class _Analysis:
-    """One sample read by one kind of key, solved for each lambda only when it is asked for."""
-
-    def __init__(self, keyed: Keyed, gamma: float, horizon: int | None) -> None:
-        self.keyed, sample = keyed, keyed.sample
-        self.solver = (
-            Unbounded(sample, gamma) if horizon is None else Bounded(sample, gamma, horizon)
-        )
-        self.can_validate = sample.n_groups >= FEWEST_TO_VALIDATE
-        self._readings: dict[float, Reading] = {}
-
-    def reading(self, lam: float) -> Reading:
-        if lam not in self._readings:
-            solved = self.solver.solve(lam)
-            self._readings[lam] = Reading(*solved.by(self.keyed), solved.next_values)
-        return self._readings[lam]
-
-    @cached_property
-    def mean_return(self) -> float:
-        observed = self.reading(1.0).tally
-        return float(observed.sums.sum() / observed.counts.sum())
-
-    def columns(self, lam: float, shrinkage: float, centre: Any, centre_error: Any) -> Columns:
-        complete = self.keyed.tally(self.solver.complete_returns())
-        mc, mc_stderr = self._with_stderr(complete, self.keyed.errors(complete))
-        td, td_stderr = self._with_stderr(*self.reading(0.0)[:2])
-        value, stderr = self._with_stderr(*self.reading(lam)[:2])
-        if shrinkage:
-            visits = self.keyed.rewards.visits
-            pull = shrinkage / (visits + shrinkage)
-            spread = _spread(value - centre, stderr, pull) + centre_error**2
-            stderr = np.sqrt(((1 - pull) * stderr) ** 2 + pull**2 * spread)
-            value = shrunk(value, visits, centre, shrinkage)
-        half = stdtrit(max(self.keyed.sample.n_groups - 1, 1), 0.975) * stderr
-        recommended = {"value": value, "stderr": stderr, "low": value - half, "high": value + half}
-        return recommended | {"td": td, "td_stderr": td_stderr, "mc": mc, "mc_stderr": mc_stderr}
-
-    @staticmethod
-    def _with_stderr(tally: Tally, errors: Floats) -> tuple[Floats, Floats]:
-        missing = np.where(tally.visits > 0, 0.0, np.nan)
-        return tally.means + missing, np.sqrt(np.einsum("ij,ij->i", errors, errors)) + missing
-
-
-def _spread(offsets: Floats, stderr: Floats, pull: Floats) -> float:
-    """The variance of true values about their centre, among the keys that are pulled towards it.
-
-    It is what sampling noise does not explain, plus a standard error of that, to err wide.
-    """
-    seen = ~np.isnan(offsets)
-    weights = (pull * (1 - pull))[seen] ** 2
-    weights /= weights.sum()
-    excess = (offsets**2 - stderr**2)[seen]
-    doubt = np.sqrt(2 * (weights**2 * np.maximum(offsets**2, stderr**2)[seen] ** 2).sum())
-    return float(max(weights @ excess, 0.0) + doubt)
 
 
 class Estimation:
@@ -114,16 +46,16 @@ class Estimation:
             if (kept := trimmed(steps, known)) is not steps:
                 sample = Sample.of(kept, steps.n_states)
         self.set_aside = len(steps.state) - len(sample.steps.state)
-        self._analysis = analysis = _Analysis(sample.states, gamma, horizon)
+        self._analysis = analysis = Analysis(sample, gamma, horizon)
         self.lam, self.shrinkage = (0.0 if lam == "auto" else float(lam)), 0.0
         self._lambdas = sorted({0.0, self.lam, 1.0} | set(LAMBDAS if self._auto else ()))
-        centre = 0.0
         if self._auto and analysis.can_validate:
             column, shrinkage = self._losses.choice(self._p_value < SIGNIFICANCE)
             self.lam, self.shrinkage = self._lambdas[column], float(SHRINKAGES[shrinkage])
-            centre = analysis.mean_return
         visits = np.bincount(steps.state, minlength=steps.n_states)
-        self.states = {"visits": visits} | analysis.columns(self.lam, self.shrinkage, centre, 0.0)
+        self.states: Columns = {"visits": visits} | analysis.columns(
+            sample.states, analysis.state_values(self.lam, self.shrinkage)
+        )
 
     @property
     def shorter(self) -> Floats:
@@ -131,7 +63,7 @@ class Estimation:
         horizon, value = self._settings[1], self.states["value"]
         if horizon is None:
             return value
-        next_values = self._analysis.reading(self.lam).next_values
+        next_values = self._analysis.reading(self._analysis.sample.states, self.lam).next_values
         return np.where(np.isnan(value) & (horizon > 1), np.nan, next_values)
 
     @cached_property
@@ -152,36 +84,42 @@ class Estimation:
         """
         import pandas as pd
 
-        given, kept = self._given, self._analysis.keyed.sample.steps
+        given, kept = self._given, self._analysis.sample.steps
         visits = pd.Series(_pair_codes(given)).value_counts(sort=False).sort_index()
         keys = visits.index.get_indexer(pd.Index(_pair_codes(kept))).astype(np.int32)
         states, actions = np.divmod(visits.index.to_numpy(), given.n_actions)
         keyed = Keyed(Sample.of(kept, max(len(visits), given.n_states)), keys, len(visits))
-        analysis, shrinkage = _Analysis(keyed, *self._settings), 0.0
+        analysis, by_state = Analysis(keyed.sample, *self._settings), keyed.sample.states
+        estimate = analysis.reading(keyed, self.lam).estimate
         if self._auto and analysis.can_validate:
-            by_state, usual = keyed.sample.states, self._analysis.mean_return
-            centres = analysis.solver.held_out(by_state, [self.lam], usual)[:, :, 0]
-            centres = shrunk(centres, by_state.trained, usual, self.shrinkage)[states]
+            usual = self._analysis.mean_return
+            centres = analysis.solver.held_out(by_state, [self.lam], usual)
+            trained = by_state.trained[:, :, None]
+            centres = shrunk(centres, trained, _fold_means(by_state, centres), self.shrinkage)
             values = analysis.solver.held_out(keyed, [self.lam], usual)
-            losses = held_out_losses(keyed, analysis.reading(1.0).tally, values, centres)
-            shrinkage = float(SHRINKAGES[losses.choice(False)[1]])
-        centre = self.states["value"][states], self.states["stderr"][states]
-        columns = analysis.columns(self.lam, shrinkage, *centre)
-        return states, actions, {"visits": visits.to_numpy()} | columns
+            observed = analysis.reading(keyed, 1.0).tally
+            _, best = held_out_losses(keyed, observed, values, centres[states]).choice(False)
+            centre = analysis.state_values(self.lam, self.shrinkage).at(states)
+            estimate = estimate.shrunk(centre, keyed.rewards.visits, SHRINKAGES[best])
+        return states, actions, {"visits": visits.to_numpy()} | analysis.columns(keyed, estimate)
 
     @cached_property
     def _losses(self) -> Losses:
-        analysis = self._analysis
-        keyed, observed = analysis.keyed, analysis.reading(1.0).tally
-        values = analysis.solver.held_out(keyed, self._lambdas, analysis.mean_return)
-        inside = np.array([observed.sums[:, fold::FOLDS].sum() for fold in range(FOLDS)])
-        means = (inside.sum() - inside) / keyed.trained.sum(axis=0)
-        return held_out_losses(keyed, observed, values, np.tile(means, (keyed.size, 1)))
+        analysis, states = self._analysis, self._analysis.sample.states
+        values = analysis.solver.held_out(states, self._lambdas, analysis.mean_return)
+        centres = np.broadcast_to(_fold_means(states, values), values.shape)
+        return held_out_losses(states, analysis.reading(states, 1.0).tally, values, centres)
 
     @cached_property
     def _p_value(self) -> float:
-        td, mc = self._analysis.reading(0.0), self._analysis.reading(1.0)
-        return disagreement(td.tally, mc.tally.means - td.tally.means, mc.errors - td.errors)
+        states = self._analysis.sample.states
+        td, mc = (self._analysis.reading(states, lam).estimate for lam in (0.0, 1.0))
+        return disagreement(states.rewards, mc.values - td.values, mc.errors - td.errors)
+
+
+def _fold_means(states: Keyed, values: Floats) -> Floats:
+    """The mean over the steps outside each fold, for each lambda."""
+    return np.asarray(np.einsum("sf,sfl->fl", states.trained / states.trained.sum(axis=0), values))
 
 
 def _pair_codes(steps: Steps) -> NDArray[np.int64]:

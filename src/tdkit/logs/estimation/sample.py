@@ -19,6 +19,7 @@ from tdkit.logs.steps import Steps
 FEWEST_GROUPS, MOST_GROUPS = 32, 2048
 FEWEST_TO_VALIDATE = 2 * FOLDS
 _MOST_CELLS = 2**22  # keys x groups
+_RARE_KURTOSIS = 10
 _BLOCK = 250  # the fewest steps in a stretch of time that stands in for an episode
 
 
@@ -28,6 +29,7 @@ class Tally(NamedTuple):
     counts: Floats
     sums: Floats
     squares: float  # about each key's mean
+    fourths: float  # the same for fourth powers
 
     @property
     def visits(self) -> Floats:
@@ -104,21 +106,22 @@ class Keyed:
     def tally(self, numbers: Floats) -> Tally:
         """Steps whose number is NaN are left out."""
         cells = np.zeros((self.size, self.sample.n_groups, 2))
-        origins = np.full(self.size, np.nan)
-        squares = _tally(self.keys, self.sample.groups, numbers, cells, origins)
-        tally = Tally(cells[..., 0].copy(), cells[..., 1].copy(), 0.0)
-        squares -= np.nansum(tally.visits * (tally.means - origins) ** 2)
-        return tally._replace(squares=max(squares, 0.0))
+        _tally(self.keys, self.sample.groups, numbers, cells)
+        tally = Tally(cells[..., 0].copy(), cells[..., 1].copy(), 0.0, 0.0)
+        squares, fourths = _moments(self.keys, numbers, tally.means)
+        return tally._replace(squares=squares, fourths=fourths)
 
     def errors(self, tally: Tally) -> Floats:
         """The error of each key's mean, as a term for each group and then some for pseudo-visits.
 
         Each key gets one pseudo-visit, as variable as steps are on the whole. A few outcomes that
-        happen to agree would otherwise claim to have no error.
+        happen to agree would otherwise claim to have no error. Where surprises are rare but large
+        the pseudo-visit is larger, since a key that has met none may just have been lucky.
         """
-        visits, n_groups = tally.visits, self.sample.n_groups
-        freedom = visits.sum() - np.count_nonzero(visits)
-        spread = np.sqrt((tally.squares + self.sample.reward_scale**2) / (freedom + 1))
+        visits, n_groups, scale = tally.visits, self.sample.n_groups, self.sample.reward_scale
+        squares = tally.squares + scale**2
+        pooled = squares / (visits.sum() - np.count_nonzero(visits) + 1)
+        spread = np.sqrt(max(pooled, (tally.fourths + scale**4) / squares / _RARE_KURTOSIS))
         terms = np.zeros((self.size, n_groups + max(FEWEST_GROUPS, n_groups // 8)))
         terms[:, :n_groups] = tally.sums - tally.counts * tally.means[:, None]
         keys, signs = np.arange(self.size), np.random.default_rng(0).choice([-1, 1], self.size)
@@ -131,15 +134,18 @@ class Keyed:
 
 
 @kernel
-def _tally(keys: Keys, groups: Groups, numbers: Floats, cells: Floats, origins: Floats) -> float:
-    """Squares are taken about each key's first number, so that a large mean cannot swamp them."""
-    squares = 0.0
+def _tally(keys: Keys, groups: Groups, numbers: Floats, cells: Floats) -> None:
     for t in range(len(keys)):
-        key, number = np.uint32(keys[t]), numbers[t]
-        if not np.isnan(number):
-            if np.isnan(origins[key]):
-                origins[key] = number
-            cells[key, groups[t], 0] += 1.0
-            cells[key, groups[t], 1] += number
-            squares += (number - origins[key]) ** 2
-    return squares
+        if not np.isnan(numbers[t]):
+            cells[np.uint32(keys[t]), groups[t], 0] += 1.0
+            cells[np.uint32(keys[t]), groups[t], 1] += numbers[t]
+
+
+@kernel
+def _moments(keys: Keys, numbers: Floats, means: Floats) -> tuple[float, float]:
+    squares = fourths = 0.0
+    for t in range(len(keys)):
+        square = (numbers[t] - means[np.uint32(keys[t])]) ** 2
+        if not np.isnan(square):
+            squares, fourths = squares + square, fourths + square * square
+    return squares, fourths

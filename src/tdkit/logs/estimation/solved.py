@@ -1,35 +1,29 @@
 """A solution of batch TD(lambda), in the form that any table of values can be read from."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from tdkit.logs.estimation.edges import Floats
-from tdkit.logs.estimation.sample import Keyed, Tally
+from tdkit.logs.estimation.sample import Keyed
 
 
 class Solved(NamedTuple):
     """Each step's lambda-return, and the state values that those returns bootstrap from."""
 
-    gamma: float
-    lam: float
     returns: Floats
     next_values: Floats
-    next_errors: Floats  # of those values, by group
-    next_own_errors: Floats  # the part of them that comes from a state's own returns
+    inherited: Callable[[Keyed], Floats]  # the error that each key's mean takes from those values
 
-    def by(self, keyed: Keyed) -> tuple[Tally, Floats]:
-        """The returns by key, and the errors of their means."""
-        tally = keyed.tally(self.returns)
-        return tally, keyed.errors(tally) + self.inherited(keyed)
 
-    def inherited(self, keyed: Keyed) -> Floats:
-        """The error that a mean return takes from the values that it bootstraps from.
+def inherited(gamma: float, lam: float, errors: Floats, own: Floats, keyed: Keyed) -> Floats:
+    """The error that mean lambda-returns take from state values with the given `errors`.
 
-        It is gamma P e, less the share lambda of the next state's own error wherever the log goes
-        on: there the return holds what really followed, and not the estimate.
-        """
-        errors = keyed.moves @ self.next_errors
-        if self.lam:
-            errors -= self.lam * (keyed.onward @ self.next_own_errors)
-        return np.asarray(self.gamma * errors)
+    It is gamma P e, less the share lambda of the next state's `own` error wherever the log goes
+    on: there the return holds what really followed, and not the estimate.
+    """
+    taken = keyed.moves @ errors
+    if lam:
+        taken -= lam * (keyed.onward @ own)
+    return np.asarray(gamma * taken)

@@ -6,25 +6,22 @@ Where the log is cut off, G_t = R + gamma V(S'). At lambda 0 this is one sparse 
 Otherwise the system would fill in, so it is solved by GMRES with a pass over the log for a product.
 """
 
-from collections.abc import Callable, Sequence
-from functools import cached_property
+from collections.abc import Sequence
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import linalg
+from scipy.sparse import csr_array, diags_array, linalg
 
 from tdkit.compiler import kernel
-from tdkit.errors import InputError
-from tdkit.exact import linear
-from tdkit.exact.table import Table
+from tdkit.exact.table import Matrix
+from tdkit.logs.estimation.chain import Chain, operator, require_converged
 from tdkit.logs.estimation.edges import FOLDS, Floats, Groups, Keys
 from tdkit.logs.estimation.estimable import leading_to
 from tdkit.logs.estimation.sample import Keyed, Sample
-from tdkit.logs.estimation.solved import Solved
+from tdkit.logs.estimation.solved import Solved, inherited
 from tdkit.logs.steps import ENDED
-
-_LARGEST_INVERTED = 2000  # states
 
 
 class Unbounded:
@@ -33,13 +30,23 @@ class Unbounded:
 
     def solve(self, lam: float) -> Solved:
         states, v = self.states, self._td[:, None]
+        stuck = self._stuck(None) if lam == 1 else np.zeros(states.size, np.bool_)
         if lam:
-            everything, free = np.ones((FOLDS, 1)), states.rewards.visits[:, None] > 0
-            v = self._fixed_points(np.array([lam]), everything, free, 0 * v, precise=True)
+            free = ((states.rewards.visits > 0) & ~stuck)[:, None]
+            v = self._fixed_points(
+                np.array([lam]), np.ones((FOLDS, 1)), free, v * ~free, precise=True
+            )
         returns = self._returns(v, lam)
         own = states.errors(states.tally(returns))
-        errors = self._carried(own - self.gamma * lam * (states.onward @ own) if lam else own, 1e-4)
-        return Solved(self.gamma, lam, returns, v.ravel(), errors, own)
+        if lam < 1:
+            fresh = own - self.gamma * lam * (states.onward @ own) if lam else own
+            errors = self._chain.carried(fresh, 1e-4)
+            return Solved(returns, v.ravel(), partial(inherited, self.gamma, lam, errors, own))
+        # A whole return bootstraps only at a cut, so what it inherits is known exactly.
+        if stuck.any():
+            own[stuck] = self.solve(0.0).inherited(states)[stuck]
+        errors = Chain((diags_array(1.0 - stuck) @ self._cuts(states)).tocsr()).carried(own, 1e-4)
+        return Solved(returns, v.ravel(), lambda keyed: np.asarray(self._cuts(keyed) @ errors))
 
     def complete_returns(self) -> Floats:
         """Each step's return, or NaN if its episode was cut off."""
@@ -57,42 +64,58 @@ class Unbounded:
         if self.gamma == 1:
             for fold in range(FOLDS):
                 free[:, fold] &= leading_to(self.states.edges.without(fold), ~free[:, fold])
+        fixed = np.repeat(np.where(free, self._td[:, None], usual), len(lams), axis=1)
         free = np.repeat(free, len(lams), axis=1)
+        if lams[-1] == 1:
+            for fold in range(FOLDS):
+                free[:, (fold + 1) * len(lams) - 1] &= ~self._stuck(fold)
         weights, each = np.repeat(1 - np.eye(FOLDS), len(lams), axis=1), np.tile(lams, FOLDS)
-        v = self._fixed_points(each, weights, free, np.where(free, 0.0, usual), precise=False)
+        v = self._fixed_points(each, weights, free, fixed * ~free, precise=False)
         sums = self._sums(keyed, v, each, weights, 1.0).reshape(keyed.size, FOLDS, len(lams))
         return np.asarray(sums / np.maximum(keyed.trained, 1)[:, :, None])
 
     @cached_property
     def _td(self) -> Floats:
-        return self._carried(self.states.rewards.means[:, None], 1e-12).ravel()
+        return self._chain.carried(self.states.rewards.means[:, None], 1e-12).ravel()
 
     @cached_property
-    def _direct(self) -> Callable[[Floats], Floats] | None:
-        """Multiplies by the inverse of I - gamma P, if that is cheap to have."""
-        moves = self.states.moves
-        if self.states.size <= _LARGEST_INVERTED:
-            return np.linalg.inv(np.eye(self.states.size) - self.gamma * moves.toarray()).__matmul__
-        ending = np.maximum(1 - moves.sum(axis=1), 0)
-        return linear.factored(Table(moves, np.zeros_like(ending), ending, self.gamma))
+    def _chain(self) -> Chain:
+        return Chain(self.gamma * self.states.moves)
 
-    def _carried(self, b: Floats, tol: float) -> Floats:
-        """x = b + gamma P x, for each column."""
-        if self._direct:
-            return self._direct(b)
-        moves = self.gamma * self.states.moves
-        system = _operator(lambda x: x - moves @ x, b.shape)
-        x, failed = linalg.bicgstab(system, b.ravel(), rtol=tol, maxiter=500)
-        if failed:
-            x, failed = linalg.gcrotmk(system, b.ravel(), rtol=tol, m=10, k=5)
-        _require_converged(failed)
-        return np.asarray(x).reshape(b.shape)
+    def _stuck(self, fold: int | None) -> NDArray[np.bool_]:
+        """The states whose whole returns only ever bootstrap from each other, outside a fold.
+
+        That leaves them no value at lambda 1 and gamma 1, so they keep the one from TD(0).
+        """
+        steps, size = self.sample.steps, self.states.size
+        if self.gamma < 1 or (steps.reached == ENDED).all():
+            return np.zeros(size, np.bool_)
+        reached = np.repeat(steps.reached, np.diff(steps.offsets))
+        used = (
+            np.ones(len(reached), np.bool_) if fold is None else self.sample.groups % FOLDS != fold
+        )
+        grounded = np.ones(size, np.bool_)
+        grounded[steps.state[used]] = False
+        grounded[steps.state[used & (reached == ENDED)]] = True
+        used &= ~grounded[steps.state]
+        links: Any = np.ones(used.sum()), (steps.state[used], reached[used])
+        return ~leading_to(csr_array(links, shape=(size, size + 1)), grounded)
+
+    def _cuts(self, keyed: Keyed) -> Matrix:
+        """How much of each state's value is in each key's mean return, by way of the cuts."""
+        steps = self.sample.steps
+        lengths, cut = np.diff(steps.offsets), steps.reached != ENDED
+        rows, columns = np.repeat(cut, lengths), np.repeat(steps.reached[cut], lengths[cut])
+        discounts = self._returns(np.ones((steps.n_states, 1)), 1.0, paid=0.0)[rows]
+        keys = keyed.keys[rows]
+        entries: Any = discounts / keyed.rewards.visits[keys], (keys, columns)
+        return csr_array(entries, shape=(keyed.size, steps.n_states))
 
     def _fixed_points(
         self, lams: Floats, weights: Floats, free: NDArray[np.bool_], fixed: Floats, precise: bool
     ) -> Floats:
         """Many systems at once, a column each, so that they share their passes over the log."""
-        states, direct = self.states, self._direct
+        states, direct = self.states, self._chain.direct
         visits = states.rewards.visits[:, None] - states.trained
         share = free / np.maximum(visits @ weights, 1)
 
@@ -107,18 +130,18 @@ class Unbounded:
         start = np.where(free, self._td[:, None], fixed)
         miss = fixed + mean_returns(start, 1.0) - start
         guide = markov_inverse if direct else np.asarray
-        system = _operator(lambda x: (v := guide(x)) - mean_returns(v, 0.0), start.shape)
+        system = operator(lambda x: (v := guide(x)) - mean_returns(v, 0.0), start.shape)
         size = float(np.linalg.norm(start) + np.linalg.norm(miss))
         tol, restart, rounds = (1e-11, 50, 100) if precise else (1e-5, 15, 4)
         change, failed = linalg.gmres(
             system, miss.ravel(), rtol=0, atol=tol * size + 1e-300, restart=restart, maxiter=rounds
         )
-        _require_converged(precise and failed)  # a rough held-out value only scores worse
+        require_converged(precise and failed)  # a rough held-out value only scores worse
         return np.asarray(start + guide(change.reshape(start.shape)))
 
-    def _returns(self, v: Floats, lam: float) -> Floats:
+    def _returns(self, v: Floats, lam: float, paid: float = 1.0) -> Floats:
         returns = np.empty(len(self.sample.groups))
-        self._sums(self.states, v, np.array([lam], float), np.ones((FOLDS, 1)), 1.0, returns)
+        self._sums(self.states, v, np.array([lam], float), np.ones((FOLDS, 1)), paid, returns)
         return returns
 
     def _sums(
@@ -136,22 +159,6 @@ class Unbounded:
         v = np.ascontiguousarray(v)
         _sum_returns(*log, keyed.keys, v, self.gamma, lams, weights, paid, sums, kept)
         return sums
-
-
-def _operator(apply: Callable[[Floats], Floats], shape: tuple[int, ...]) -> Any:
-    """A map of tables as a map of flat vectors, which is what SciPy's solvers take."""
-    size = shape[0] * shape[1]
-    return linalg.LinearOperator(
-        (size, size), lambda x: apply(x.reshape(shape)).ravel(), dtype=float
-    )
-
-
-def _require_converged(failed: object) -> None:
-    if failed:
-        raise InputError(
-            "the values did not converge, as too few episodes are followed to an end: "
-            "give a smaller gamma or lam, or a horizon"
-        )
 
 
 @kernel

@@ -64,7 +64,7 @@ def shrunk(
 
 
 def held_out_losses(keyed: Keyed, observed: Tally, values: Floats, centres: Floats) -> Losses:
-    """Score `values` (by key, fold and lambda), shrunk towards `centres` (by key and fold)."""
+    """Score `values` (by key, fold and lambda), shrunk towards `centres` (likewise)."""
     means, n_groups = observed.means, observed.counts.shape[1]
     residuals = observed.sums - observed.counts * means[:, None]
     candidates = np.empty((n_groups, values.shape[2], len(SHRINKAGES)))
@@ -76,9 +76,9 @@ def held_out_losses(keyed: Keyed, observed: Tally, values: Floats, centres: Floa
         return np.asarray(counts.T @ miss**2 - 2 * rest.T @ miss)
 
     for fold in range(FOLDS):
-        centre, visits = centres[:, [fold]], keyed.trained[:, [fold]]
-        alone[fold::FOLDS] = loss(fold, centre).ravel()
+        alone[fold::FOLDS] = loss(fold, centres[:, fold, [-1]]).ravel()
         for column in range(values.shape[2]):
+            centre, visits = centres[:, fold, [column]], keyed.trained[:, [fold]]
             predicted = shrunk(values[:, fold, [column]], visits, centre, SHRINKAGES)
             candidates[fold::FOLDS, column] = loss(fold, predicted)
     return Losses(candidates, alone, observed.squares, observed.counts.sum())
