@@ -7,6 +7,7 @@ margin still to come from a customer who is in it.
 ['customer', 'month', 'plan', 'usage', 'tenure', 'offer']
 """
 
+import math
 from collections.abc import Iterator
 from itertools import product
 from types import MappingProxyType
@@ -111,6 +112,5 @@ def _outcomes(state: tuple[str, str, str], offer: str) -> Iterator[tuple[float, 
     plans = [("plus", upgrades), (plan, 1 - upgrades)]
     tenures = [("settled", 0.3), (tenure, 0.7)]
     for changes in product(plans, usages, tenures):
-        following, chances = zip(*changes, strict=True)
-        if chance := (1 - cancels) * float(np.prod(chances)):
-            yield chance, following, margin, False
+        if chance := (1 - cancels) * math.prod(part for _, part in changes):
+            yield chance, tuple(new for new, _ in changes), margin, False

@@ -13,8 +13,8 @@ from tdkit.io.files import require_writable
 _LOG = "A CSV, TSV, Parquet or JSON Lines file, a quoted glob of them, or a saved fit."
 _BINS = "Group a numeric state column: COLUMN=N, or COLUMN=EDGE,EDGE,... May be repeated."
 _EVALUATE = (
-    "Judge another policy: uniform, one action, or a table of the state and action columns and, if it is not "
-    "always 1, probability."
+    "Judge another policy: uniform, one action, or a table of the state and action columns "
+    "and, if it is not always 1, probability."
 )
 
 

@@ -19,7 +19,7 @@ Floats = NDArray[np.float64]
 
 
 def as_table(caption: str, frame: "pd.DataFrame", keys: int) -> Table:
-    """The first `keys` columns hold labels. Any others are counts, or estimates with a low and high."""
+    """The first `keys` columns hold labels. The rest are counts, or estimates with intervals."""
     columns = [column for _, column in frame.items()]
     measured = [column.to_numpy() for column in columns[keys:] if column.dtype.kind == "f"]
     widths = (frame["high"] - frame["low"]).to_numpy() if measured else np.empty(0)

@@ -21,21 +21,17 @@ def plot(fit: Fit) -> Figure:
     parts = [labels(column) for _, column in rows.iloc[:, :keys].items()]
     names = [label(", ".join(key)) for key in zip(*parts, strict=True)]
 
-    height = max(3.0, 1.4 + 0.2 * len(rows))
+    height = max(3.2, 1.8 + 0.2 * len(rows))
     sizes = [(5.6 + 0.07 * max(map(cell_len, names)), height)]
     figure, row = panels(title(fit), sizes + [(2.8, height)] * (fit.validation is not None))
     axes, at = row[0], np.arange(len(rows))
     value = draw_intervals(axes, rows["value"], rows["low"], rows["high"], colour=COLOURS[0])
-    entries = [(value, "value, with 95% interval")]
-    for name, text, marker, colour in (
-        ("td", "TD", "+", MUTED),
-        ("mc", "Monte Carlo", "x", COLOURS[1]),
-    ):
-        marks = axes.scatter(rows[name], at, s=24, marker=marker, color=colour, linewidths=0.9)
-        entries.append((marks, text))
+    td = axes.scatter(rows["td"], at, s=110, marker="|", color=MUTED, linewidths=1)
+    mc = axes.scatter(rows["mc"], at, s=24, marker="x", color=COLOURS[1], linewidths=1)
+    entries = [(value, "value, with 95% interval"), (td, "TD"), (mc, "mean of complete returns")]
     name_rows(axes, names)
     axes.set_xlabel("Value")
-    legend(axes, entries, loc="best")
+    legend(axes, entries, loc="upper center", bbox_to_anchor=(0.5, -0.45 / (height - 1.2)), ncols=3)
     text = label(", ".join(map(str, fit.state_keys.columns)))
     if len(rows) < len(fit.table):
         text += f": the {len(rows)} most visited of {len(fit.table):,} states"

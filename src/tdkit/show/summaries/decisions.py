@@ -49,7 +49,8 @@ def _notes(result: Evaluation | Improvement) -> Iterator[str]:
     elif result.coverage < _WELL_COVERED:
         yield "The policy goes where the log has no data, so part of its value is not measured."
     if isinstance(result, Improvement):
-        yield "The value is from episodes that had no part in choosing the policy, and errs low."
+        if not math.isnan(result.value):
+            yield "The value is from episodes that had no part in the choice, and errs low."
         if not result.low > result.logged_value:
             yield "This log does not show that the policy beats the logged one."
         return
@@ -57,5 +58,5 @@ def _notes(result: Evaluation | Improvement) -> Iterator[str]:
         yield f"The policy names no action for {counted(result.omitted_states, 'logged state')}."
     if result.endless > 1 - _WELL_COVERED:
         yield f"{share(result.endless)} of its paths enter loops with no logged way out."
-    if result.effective_episodes < min(_FEW_EPISODES, result.episodes / 2):
+    if 0 < result.effective_episodes < min(_FEW_EPISODES, result.episodes / 2):
         yield "Few episodes carry the weight, so importance sampling says little here."

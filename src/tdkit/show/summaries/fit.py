@@ -115,3 +115,9 @@ def _notes(fit: Fit) -> Iterator[str]:
             "The mc column uses only complete returns, so it leans towards short episodes. value, "
             "td and the held-out errors also use those that were cut off, completed by estimates."
         )
+    if audit.ended and audit.successor_only > _MANY_CUT_OFF * audit.episodes:
+        yield (
+            "The last rows of cut-off episodes are not counted as steps. If the log has ends from "
+            "that same last period, ends look too common: give next_state, or leave the period "
+            "out with where."
+        )
