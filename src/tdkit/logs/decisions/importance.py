@@ -36,25 +36,26 @@ def importance(
     cluster, n = log.steps.cluster[model.openers], len(weight)
     clusters = int(np.count_nonzero(np.bincount(cluster)))
 
-    def mean(terms: Floats, weights: Floats, spread: float) -> Estimate:
+    def mean(terms: Floats, weights: Floats, unseen: float) -> Estimate:
         value = float(terms.sum() / weights.sum())
         influence = totals(cluster, (terms - value * weights) / weights.sum(), log.n_clusters)
-        # One more effective episode could have had any return. So could the rare, heavy episodes
-        # that are missing when the weights average less than 1.
-        unseen = 1 / max(effective, 1) + max(1 - float(weight.mean()), 0) / 2
         borrowed = stderr * float(cut.sum() / weights.sum())
-        return clustered(value, influence, clusters, (spread * unseen) ** 2, borrowed)
+        return clustered(value, influence, clusters, unseen * unseen, borrowed)
 
     low, high = returns
     with np.errstate(all="ignore"):  # weights that overflow or all vanish give missing estimates
         scaled = weight / weight.max()
         effective = float(np.nan_to_num(scaled.sum() ** 2 / (scaled @ scaled)))
+        # One more effective episode could have had any return.
+        unseen = (high - low) / max(effective, 1)
+        # Weights that average under 1 show that rare, heavy episodes are missing from plain sums.
+        missing = unseen + max(high, -low) * max(1 - float(weight.mean()), 0) / 2
         results = dict.fromkeys([ORDINARY, WEIGHTED, PER_DECISION], Estimate())
         if effective:
-            results[ORDINARY] = mean(total, np.ones(n), max(high, 0) - min(low, 0))
-            results[WEIGHTED] = mean(total, weight, high - low)
-            results[PER_DECISION] = mean(per_decision, np.ones(n), max(high, 0) - min(low, 0))
-        results[DOUBLY_ROBUST] = mean(robust, np.ones(n), high - low)
+            results[ORDINARY] = mean(total, np.ones(n), missing)
+            results[WEIGHTED] = mean(total, weight, unseen)
+            results[PER_DECISION] = mean(per_decision, np.ones(n), missing)
+        results[DOUBLY_ROBUST] = mean(robust, np.ones(n), unseen)
     return results, effective
 
 

@@ -126,7 +126,7 @@ class Values:
         model, log = self.chain.model, self.chain.model.log
         q = model.reward + log.gamma * (model.moves @ self.next_v(t))
         unknown = (model.count == 0) | self.chain.endless[log.pair_state]
-        return np.where(unknown, self.fill[t][log.pair_state], q)
+        return np.asarray(np.where(unknown, self.fill[t][log.pair_state], q))
 
     def noise(self) -> float:
         """The mean squared TD error of these values on the model's steps."""
