@@ -250,3 +250,13 @@ def test_baseball_matches_the_reference_in_any_row_order():
     np.testing.assert_allclose(found.td_stderr, reference.td_se, rtol=0.15)
     plays = pd.read_csv(data / "retrosheet_2016.csv.gz", dtype=str).sample(frac=1, random_state=0)
     assert_frame_equal(td.fit(plays, **options).table, fit.table)
+
+
+def test_spaces_around_cells_and_the_case_of_the_header_do_not_matter(csv):
+    path = csv(LOG.rename(columns=str.upper))
+    lines = path.read_text().splitlines()
+    lines[1::2] = [f" {line.replace(',', ' , ')} " for line in lines[1::2]]
+    path.write_text("\n".join(lines))
+    for terminated in None, "next_state IS NULL", "state = '10'", "step = 10":
+        fit = td.fit(path, terminated=terminated, lam=0)
+        assert_frame_equal(fit.table, td.fit(LOG, lam=0).table)

@@ -57,7 +57,7 @@ def find_layout(path: Path, wanted: Sequence[str]) -> Layout:
 def read(
     connection: duckdb.DuckDBPyConnection, patterns: list[str], layout: Layout
 ) -> duckdb.DuckDBPyRelation:
-    """The rows below the header, less the empty ones. Cells lose their outer spaces."""
+    """The rows below the header, less the empty ones."""
     raw = [f"c{position}" for position in range(len(layout.names))]
     relation = connection.read_csv(
         patterns,
@@ -70,14 +70,16 @@ def read(
         columns=dict.fromkeys(raw, "VARCHAR"),
         hive_partitioning=False,
     )
-    # Testing for a space first is much quicker than trimming every cell.
-    cells = [
-        f"CASE WHEN prefix({c}, ' ') OR suffix({c}, ' ') THEN nullif(trim({c}), '') ELSE {c} END"
-        for c in raw
-    ]
     names = map(columns.quoted, columns.distinct(layout.names))
-    relation = relation.filter(f"coalesce({', '.join(cells)}) IS NOT NULL")
-    return relation.project(", ".join(map("{} AS {}".format, cells, names)))
+    relation = relation.filter(f"coalesce({', '.join(map(trimmed, raw))}) IS NOT NULL")
+    return relation.project(", ".join(map("{} AS {}".format, raw, names)))
+
+
+def trimmed(cell: str) -> str:
+    """SQL for a cell without its outer spaces, or NULL if that leaves nothing."""
+    # Testing for a space first is much quicker than trimming every cell.
+    padded = f"prefix({cell}, ' ') OR suffix({cell}, ' ')"
+    return f"CASE WHEN {padded} THEN nullif(trim({cell}), '') ELSE {cell} END"
 
 
 def tidied(paths: list[Path], folder: Path) -> list[Path]:

@@ -24,6 +24,7 @@ class Part(NamedTuple):
     names: Sequence[str]  # as the user wrote them; the relation's may differ to be distinct
     relation: duckdb.DuckDBPyRelation
     columnar: bool = False
+    padded: bool = False  # whether spaces around a cell are layout, and not part of it
 
 
 def parts(
@@ -46,7 +47,8 @@ def parts(
         paths = list(group)
         if isinstance(shared, delimited.Layout):
             patterns = _patterns(delimited.tidied(paths, scratch))
-            yield Part(str(paths[0]), shared.names, delimited.read(connection, patterns, shared))
+            relation = delimited.read(connection, patterns, shared)
+            yield Part(str(paths[0]), shared.names, relation, padded=True)
         else:
             read = _parquet if shared == "parquet" else _json
             yield Part(str(paths[0]), *read(connection, _patterns(paths)), shared == "parquet")

@@ -11,9 +11,10 @@ from typing import Any
 import duckdb
 
 from tdkit.errors import InputError
-from tdkit.io import columns, sources
+from tdkit.io import columns, delimited, sources
 
 VIEW = "source_rows"
+UNTRIMMED = "untrimmed_rows"  # quicker to read; `text`, `numbers` and `flag` work on it too
 _SAMPLED_ROWS = 10_000
 _DECIMAL_COMMA = r"[+-]?\d+,\d+([eE][+-]?\d+)?"
 _THOUSANDS_COMMA = r"[+-]?[1-9]\d{0,2},\d{3}"
@@ -36,10 +37,12 @@ class Table:
         connection: duckdb.DuckDBPyConnection,
         name: str,
         identifiers: list[tuple[str, str]],
-        columnar: bool,
+        parts: Sequence[sources.Part],
     ) -> None:
         self.connection, self.name = connection, name
-        self.columnar = columnar  # whether one column can be read without the cost of the rest
+        # Whether one column can be read without the cost of the rest.
+        self.columnar = all(part.columnar for part in parts)
+        self._padded = any(part.padded for part in parts)
         self.columns = [written for written, _ in identifiers]
         self._identifiers = [identifier for _, identifier in identifiers]
 
@@ -61,6 +64,10 @@ class Table:
         """SQL for a column of labels, in which an accent is the same however it was typed."""
         cell = self.column(name)
         return f"nfc_normalize({cell})" if self._type(cell) == "VARCHAR" else cell
+
+    def text(self, cell: str) -> str:
+        """SQL for an untrimmed cell of text as a label, or NULL if it is empty."""
+        return f"nullif(nfc_normalize({delimited.trimmed(cell) if self._padded else cell}), '')"
 
     def is_text(self, name: str) -> bool:
         """Whether a column's cells are text, as all those of a text file are."""
@@ -87,6 +94,7 @@ class Table:
             return cell
         return (
             f"coalesce(TRY_CAST({cell}::VARCHAR AS BOOLEAN), "
+            f"TRY_CAST(trim({cell}::VARCHAR) AS BOOLEAN), "
             f"CASE TRY_CAST({cell} AS DOUBLE) WHEN 1 THEN true WHEN 0 THEN false END)"
         )
 
@@ -138,8 +146,7 @@ def open_table(source: Any, wanted: Sequence[str]) -> Iterator[Table]:
         connection.execute("SET enable_progress_bar = false")
         try:
             parts = list(sources.parts(connection, source, wanted, Path(scratch)))
-            columnar = all(part.columnar for part in parts)
-            yield Table(connection, name, _create_view(connection, parts, wanted), columnar)
+            yield Table(connection, name, _create_view(connection, parts, wanted), parts)
         except duckdb.Error as error:
             if isinstance(error, duckdb.ParserException | duckdb.InterruptException):
                 raise
@@ -151,19 +158,20 @@ def _create_view(
 ) -> list[tuple[str, str]]:
     """Stack the parts by column name. Gives each column's name as written, and in the view."""
     written: list[str] = []
-    selects: list[str] = []
-    for part in parts:
+    selects: dict[str, list[str]] = {VIEW: [], UNTRIMMED: []}
+    for number, part in enumerate(parts):
         columns.require(wanted, part.names, part.where)
         positions = _align(part.names, written)
         names = columns.distinct(written)
-        listed = ", ".join(
-            f"{columns.quoted(own)} AS {columns.quoted(names[position])}"
-            for own, position in zip(part.relation.columns, positions, strict=True)
-        )
-        view = f"part_{len(selects)}"
-        part.relation.create_view(view)
-        selects.append(f"SELECT {listed} FROM {view}")
-    connection.execute(f"CREATE VIEW {VIEW} AS {' UNION ALL BY NAME '.join(selects)}")
+        aliases = [columns.quoted(names[position]) for position in positions]
+        part.relation.create_view(f"part_{number}")
+        for view, stacked in selects.items():
+            cells = [f"part_{number}.{columns.quoted(own)}" for own in part.relation.columns]
+            cells = [*map(delimited.trimmed, cells)] if part.padded and view == VIEW else cells
+            listed = ", ".join(map("{} AS {}".format, cells, aliases))
+            stacked.append(f"SELECT {listed} FROM part_{number}")
+    for view, stacked in selects.items():
+        connection.execute(f"CREATE VIEW {view} AS {' UNION ALL BY NAME '.join(stacked)}")
     return list(zip(written, columns.distinct(written), strict=True))
 
 

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from tdkit.errors import InputError
 from tdkit.io.columns import matches
 from tdkit.io.tables import Table, open_table
-from tdkit.logs.cells import MISSING, Coded
-from tdkit.logs.keys import lookup, recoded
+from tdkit.logs.cells import MISSING, Coded, recoded
+from tdkit.logs.keys import lookup
 from tdkit.logs.reading import in_table_order, read_rows
 from tdkit.logs.reduction import Reduced, reduce
 from tdkit.logs.steps import ENDED, Steps
@@ -83,19 +83,21 @@ def _same(one: Steps, other: Steps) -> bool:
 def _whole(table: Table, fitted: Reduced) -> pd.DataFrame:
     """Every column. Text that is plainly numbers becomes numbers, but keys stay as typed."""
     roles = fitted.roles
-    keys = {*roles.state, *(roles.next_state or ()), *(roles.action or ())}
+    named = *roles.state, *(roles.next_state or ()), *(roles.action or ())
+    keys = {matches(name, table.columns)[0] for name in named}
     frame: pd.DataFrame = table.relation.df()
-    for name, held in zip(table.columns, list(frame.columns), strict=True):
+    for position, held in enumerate(list(frame.columns)):
         cells = frame[held]
-        if name not in keys and pd.api.types.infer_dtype(cells) == "string":
+        if position not in keys and pd.api.types.infer_dtype(cells) == "string":
             codes, labels = pd.factorize(cells)
             if len(labels) and labels.str.fullmatch(_NUMBER).all():
                 numbers = pd.Series(labels.astype(float if _has_fractions(labels) else int))
                 frame[held] = numbers.reindex(codes).to_numpy()
     measures = [name for name in (roles.reward, roles.action_prob) if name]
     for name, number in zip(measures, table.numbers(*measures), strict=True):
-        held = frame.columns[matches(name, table.columns)[0]]
-        if frame[held].dtype.kind == "O" and name not in keys:
+        position = matches(name, table.columns)[0]
+        held = frame.columns[position]
+        if frame[held].dtype.kind == "O" and position not in keys:
             frame[held] = table.relation.project(number).df().iloc[:, 0]
     return frame.set_axis(table.columns, axis="columns")
 

@@ -13,8 +13,7 @@ from tdkit import checks
 from tdkit.errors import InputError
 from tdkit.io import columns
 from tdkit.io.tables import open_table
-from tdkit.logs.cells import MISSING, Coded
-from tdkit.logs.keys import recoded
+from tdkit.logs.cells import MISSING, Coded, recoded
 
 Bins = int | Sequence[float] | Mapping[str, int | Sequence[float]] | None
 Edges = dict[str, list[float]]

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tdkit.errors import InputError
-from tdkit.io.tables import VIEW, Table
+from tdkit.io.tables import UNTRIMMED, Table
 
 MISSING = -1
 
@@ -38,7 +38,7 @@ class Cells:
         self._held = {key: f"c{position}" for position, key in enumerate(selected)}
         listed = ", ".join(f"{sql} AS {self._held[key]}" for key, sql in selected.items())
         kind = "VIEW" if table.columnar else "TABLE"
-        self._connection.execute(f"CREATE {kind} held AS SELECT {listed} FROM {VIEW}")
+        self._connection.execute(f"CREATE {kind} held AS SELECT {listed} FROM {UNTRIMMED}")
         self._relation = self._connection.table("held")
         self._table = table
 
@@ -63,12 +63,16 @@ class Cells:
         cell = self._held["column", name]
         if not self._is_text(cell):
             return numbered(*self._fetch(cell))
+        # Only the distinct cells are tidied, which is far less work than tidying every row.
+        tidy = self._table.text(cell)
         distinct = f"SELECT DISTINCT {cell} FROM held WHERE {cell} IS NOT NULL"
-        ordered = f"SELECT {cell} FROM ({distinct}) ORDER BY TRY_CAST({cell} AS DOUBLE), {cell}"
-        self._connection.execute(f"CREATE OR REPLACE TYPE labels AS ENUM ({ordered})")
-        codes, _ = self._fetch(f"coalesce(enum_code({cell}::labels)::INTEGER, {MISSING})")
-        labels = self._connection.sql("SELECT unnest(enum_range(NULL::labels)) AS label").df()
-        return Coded(codes, pd.Index(labels["label"], dtype=str))
+        ordered = f"SELECT {cell} FROM ({distinct}) ORDER BY TRY_CAST({tidy} AS DOUBLE), {tidy}"
+        self._connection.execute(f"CREATE OR REPLACE TYPE cells AS ENUM ({ordered})")
+        codes, _ = self._fetch(f"coalesce(enum_code({cell}::cells)::INTEGER, {MISSING})")
+        listed = f"SELECT {tidy} AS label FROM (SELECT unnest(enum_range(NULL::cells)) AS {cell})"
+        merged, labels = pd.factorize(self._connection.sql(listed).df()["label"])
+        codes = codes if len(labels) == len(merged) else recoded(codes, merged)
+        return Coded(codes, pd.Index(labels, dtype=str))
 
     def identities(self, name: str) -> Coded:
         """As `coded`, but quicker where labels are many and their type does not matter."""
@@ -110,6 +114,11 @@ def named(rows: NDArray[Any]) -> str:
     return f"data row{'s' * (len(rows) > 1)} {listed}{more}"
 
 
+def recoded(codes: NDArray[Any], new: NDArray[Any]) -> NDArray[np.int32]:
+    """`new[codes]`, with MISSING left as it is."""
+    return np.asarray(np.append(new, MISSING).astype(np.int32)[codes])
+
+
 def numbered(values: NDArray[Any], missing: NDArray[np.bool_]) -> Coded:
     """Values as positions among the distinct ones."""
     if missing.any():
@@ -139,4 +148,4 @@ def _plain(table: Table, name: str) -> str:
     cell = table.column(name)
     if table.relation.project(cell).types[0].id in _NATIVE:
         return cell
-    return f"nullif(nfc_normalize({cell}::VARCHAR), '')"
+    return f"{cell}::VARCHAR"

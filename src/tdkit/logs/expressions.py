@@ -108,9 +108,10 @@ def _cell(table: Table, name: str, parent: Node) -> str:
     ):
         read, expected = table.numbers(name)[0], "a number"
     else:
-        return table.key(name)
+        return table.text(cell)
     complaint = f"{name} is used as {expected}, but holds ".replace("'", "''")
-    return f"CASE WHEN {cell} IS NOT NULL THEN coalesce({read}, error('{complaint}' || {cell})) END"
+    unread = f"CASE WHEN {table.text(cell)} IS NOT NULL THEN error('{complaint}' || {cell}) END"
+    return f"coalesce({read}, {unread})"
 
 
 def _kind(table: Table, node: Node) -> str | None:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from tdkit.logs.cells import MISSING, Coded, numbered
+from tdkit.logs.cells import MISSING, Coded, numbered, recoded
 
 _DECIMAL = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?")
 _WHOLE = re.compile(r"(-?(?:0|[1-9]\d*))(?:\.0+)?")
@@ -31,11 +31,6 @@ def key_table(names: Sequence[str], columns: Sequence[Coded]) -> tuple[NDArray[A
     codes, parts = combined(columns)
     labels = (column.labels[part] for column, part in zip(columns, parts, strict=True))
     return codes, pd.DataFrame(dict(zip(names, labels, strict=True)))
-
-
-def recoded(codes: NDArray[Any], new: NDArray[Any]) -> NDArray[np.int32]:
-    """`new[codes]`, with MISSING left as it is."""
-    return np.asarray(np.append(new, MISSING).astype(np.int32)[codes])
 
 
 def positions(known: pd.Index, sought: pd.Index) -> NDArray[np.intp]:

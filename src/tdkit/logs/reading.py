@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tdkit.errors import InputError
 from tdkit.io.tables import Table
 from tdkit.logs import binning, expressions, keys
-from tdkit.logs.cells import MISSING, Cells, Coded, named
+from tdkit.logs.cells import MISSING, Cells, Coded, named, recoded
 from tdkit.logs.ordering import arrangement
 from tdkit.logs.roles import Roles
 from tdkit.logs.steps import ENDED
@@ -83,7 +83,9 @@ class _Reader:
         used = kept & (successor != UNKNOWN)
         reward = self._arranged(self.cells.computed("reward"))
         self._refuse(
-            used & ~np.isfinite(reward), [roles.reward], "a reward must be a finite number"
+            used & ~np.isfinite(reward),
+            [roles.reward],
+            "a reward must be a plain, finite number, such as -1234.5",
         )
         action, action_prob, action_keys = None, None, pd.DataFrame()
         if roles.action:
@@ -116,7 +118,7 @@ class _Reader:
             "another row of this episode is in a different cluster, and a cluster must hold "
             "whole episodes",
         )
-        return keys.recoded(episode, home.argsort(kind="stable").argsort())
+        return recoded(episode, home.argsort(kind="stable").argsort())
 
     def _flag(self, role: str, default: bool = False) -> Flags:
         if not (name := getattr(self.roles, role)):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tdkit.errors import InputError
 from tdkit.logs.audit import THIN, Audit
 from tdkit.logs.binning import Edges
-from tdkit.logs.keys import recoded
+from tdkit.logs.cells import recoded
 from tdkit.logs.reading import Rows
 from tdkit.logs.roles import Roles
 from tdkit.logs.steps import ENDED, Steps

@@ -49,16 +49,12 @@ class Roles:
         return [*listed, self.reward, *filter(None, [self.action_prob])]
 
     def completed(self, header: Sequence[str]) -> "Roles":
-        """With names spelt as in `header`, and open parts given to the columns named after them."""
-
-        def spelt(*names: str) -> tuple[str, ...]:
-            return tuple(header[columns.matches(name, header)[0]] for name in names)
-
-        taken = spelt(*self.state, *self.episode, self.reward, *(self.action or ()))
+        """With the open parts given to the columns of `header` that are named after them."""
+        taken = *self.state, *self.episode, self.reward, *(self.action or ())
 
         def picked(*names: str) -> tuple[str, ...]:
-            found = spelt(*(name for name in names if columns.matches(name, header)))
-            return tuple(name for name in found if name not in taken)[:1]
+            found = (name for name in names if columns.matches(name, header))
+            return tuple(name for name in found if not columns.matches(name, taken))[:1]
 
         picks = {role: picked(role) for role in (*_LISTS, *_SINGLES)}
         picks["order"] = picked("order", "step")
@@ -67,13 +63,13 @@ class Roles:
             picks["next_state"] = ()
         if not (picks["action"] if self.action is None else self.action):
             picks["action_prob"] = ()
-        lists = {r: picks[r] if (own := getattr(self, r)) is None else spelt(*own) for r in _LISTS}
+        lists = {r: picks[r] for r in _LISTS if getattr(self, r) is None}
         singles = {r: "".join(picks[r]) for r in _SINGLES if getattr(self, r) is None}
         roles = replace(self, **lists, **singles)  # type: ignore[arg-type]
-        roles._require_consistent()
+        roles._require_consistent(header)
         return roles
 
-    def _require_consistent(self) -> None:
+    def _require_consistent(self, header: Sequence[str]) -> None:
         if not self.terminated and self.ends is None:
             raise InputError(
                 "the log does not say how its episodes end. Give terminated (a column or a SQL "
@@ -87,7 +83,7 @@ class Roles:
             )
         if self.action_prob and not self.action:
             raise InputError("action_prob needs action: name the column of actions")
-        keys = [*self.state, *(self.action or ())]
+        keys = [header[columns.matches(n, header)[0]] for n in (*self.state, *(self.action or ()))]
         if repeated := [name for name in keys if keys.count(name) > 1]:
             raise InputError(f"column {repeated[0]!r} is named twice in state and action")
 
