@@ -54,6 +54,11 @@ def test_every_form_of_a_shuffled_log(tmp_path, form):
     assert values(source) == VALUES
 
 
+def test_ranges_made_by_pandas_are_states():
+    log = LOG.assign(state=pd.cut(LOG.reward, [0, 2, 4])).drop(columns="next_state")
+    assert values(log) == {"(0, 2]": 7, "(2, 4]": 4}
+
+
 def test_interleaved_episodes_without_an_order_keep_file_order():
     assert values(LOG.iloc[[0, 3, 1, 2]].drop(columns="step")) == VALUES
 
@@ -76,6 +81,7 @@ def test_interleaved_episodes_without_an_order_keep_file_order():
         ["1/13/2024 12:05 AM", "1/13/2024 9:00 AM", "1/13/2024 1:00:30 PM"],
         ["9:30", "10:15", "23:00"],
         list(pd.to_datetime([1, 2, 3], unit="ns")),
+        list(pd.period_range("2024-09", periods=3, freq="M")),
         list(pd.date_range("2024-01-01", periods=3, tz="Asia/Tokyo")),
     ],
 )

@@ -96,10 +96,22 @@ def _json(
     return names, connection.read_json(files, columns=types, hive_partitioning=False)
 
 
+def _readable(frame: Any) -> Any:
+    """A pandas frame with periods as their first instants, and the ranges of `pd.cut` as text."""
+    frame = frame.copy(deep=False)
+    for position, dtype in enumerate(frame.dtypes):
+        kind, column = str(getattr(dtype, "categories", dtype)), frame.iloc[:, position]
+        if kind.startswith("period"):
+            frame.isetitem(position, column.dt.start_time)
+        elif kind.lower().startswith("interval"):
+            frame.isetitem(position, column.astype("string"))
+    return frame
+
+
 def _frame(connection: duckdb.DuckDBPyConnection, frame: Any) -> Part:
     if hasattr(frame, "reset_index") and hasattr(frame, "columns"):
         levels = [name for name in frame.index.names if name and name not in frame.columns]
-        frame = frame.reset_index(levels) if levels else frame
+        frame = _readable(frame.reset_index(levels) if levels else frame)
     if hasattr(frame, "collect_schema"):
         names = frame.collect_schema().names()
     elif hasattr(frame, "column_names"):

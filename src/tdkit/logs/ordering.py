@@ -59,7 +59,7 @@ def _whole(values: NDArray[Any]) -> NDArray[np.int64]:
     """Whole numbers in the same order as `values`."""
     if values.dtype.kind == "f":
         bits = np.add(values, 0.0, dtype=np.float64).view(np.int64)  # adding 0 turns -0 into 0
-        return np.where(bits < 0, bits ^ np.int64(2**63 - 1), bits)
+        return np.asarray(np.where(bits < 0, bits ^ np.int64(2**63 - 1), bits))
     if values.dtype == np.uint64:
         return np.asarray(values.view(np.int64) ^ np.int64(-(2**63)))
     return values.astype(np.int64, copy=False)
