@@ -110,7 +110,8 @@ def _freedom(estimate: Estimate, n_groups: int) -> Floats:
     squares = estimate.errors[:, :n_groups] ** 2
     fourths = np.einsum("ij,ij->i", squares, squares)
     # Equal-sized normal terms have fourth powers three times their squared variance.
-    return np.clip(3 * estimate.variance**2 / np.maximum(fourths, 1e-300), 1, max(n_groups - 1, 1))
+    freedom = 3 * estimate.variance**2 / np.maximum(fourths, 1e-300)
+    return np.asarray(np.clip(freedom, 1, max(n_groups - 1, 1)))
 
 
 def _with_stderr(estimate: Estimate, tally: Tally) -> tuple[Floats, Floats]:

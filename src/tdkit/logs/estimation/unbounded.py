@@ -23,6 +23,8 @@ from tdkit.logs.estimation.sample import Keyed, Sample
 from tdkit.logs.estimation.solved import Solved, inherited
 from tdkit.logs.steps import ENDED
 
+_ERROR_TOL = 1e-3  # a standard error needs few digits
+
 
 class Unbounded:
     def __init__(self, sample: Sample, gamma: float) -> None:
@@ -40,12 +42,14 @@ class Unbounded:
         own = states.errors(states.tally(returns))
         if lam < 1:
             fresh = own - self.gamma * lam * (states.onward @ own) if lam else own
-            errors = self._chain.carried(fresh, 1e-4)
+            errors = self._chain.carried(fresh, _ERROR_TOL)
             return Solved(returns, v.ravel(), partial(inherited, self.gamma, lam, errors, own))
         # A whole return bootstraps only at a cut, so what it inherits is known exactly.
         if stuck.any():
             own[stuck] = self.solve(0.0).inherited(states)[stuck]
-        errors = Chain((diags_array(1.0 - stuck) @ self._cuts(states)).tocsr()).carried(own, 1e-4)
+        errors = Chain((diags_array(1.0 - stuck) @ self._cuts(states)).tocsr()).carried(
+            own, _ERROR_TOL
+        )
         return Solved(returns, v.ravel(), lambda keyed: np.asarray(self._cuts(keyed) @ errors))
 
     def complete_returns(self) -> Floats:

@@ -11,7 +11,8 @@ from tdkit.logs.estimation.sample import Keyed, Tally
 
 LAMBDAS = 0.0, 0.4, 0.7, 0.9, 1.0
 SHRINKAGES = np.append(0.0, 2.0 ** np.arange(-1, 9))  # pseudo-visits
-SIGNIFICANCE = 0.01
+SIGNIFICANCE = 0.005
+_FEWEST_WITNESSES = 5
 _FEWEST_TO_COMPARE = 20  # groups that visit a state
 
 
@@ -37,23 +38,30 @@ class Losses(NamedTuple):
     centre: Floats
     shared: float  # the part of the total that no estimate can remove
     steps: float
+    witnesses: float  # the effective number of groups whose returns were surprising
 
     def rms(self, losses: Floats) -> float:
         return float(np.sqrt(max(self.shared + losses.sum(), 0.0) / self.steps))
 
     def choice(self, disagree: bool) -> tuple[int, int]:
-        """The lambda and shrinkage with the least loss.
+        """The least lambda and shrinkage that do about as well as the best.
 
-        Unless TD is shown to be biased, a smaller lambda that does as well within one standard
-        error is preferred, because the apparent winner is often only lucky.
+        The apparent winner is often only lucky. But once TD is shown to be biased, the lambda
+        with the least loss is taken as it is.
         """
-        totals = self.candidates.sum(axis=0)
-        shrinkages = totals.argmin(axis=1)
-        losses = self.candidates[:, np.arange(len(totals)), shrinkages]
-        excess = losses - losses[:, [losses.sum(axis=0).argmin()]]
-        allowed = 0.0 if disagree else excess.std(axis=0) * np.sqrt(len(excess))
-        lam = int(np.argmax(excess.sum(axis=0) <= allowed))
-        return lam, int(shrinkages[lam])
+        if self.witnesses < _FEWEST_WITNESSES and not disagree:
+            return 0, 0  # a few episodes decide every comparison, so none can be trusted
+        shrinkages = [_first_good(losses, 1.0) for losses in self.candidates.swapaxes(0, 1)]
+        by_lambda = self.candidates[:, np.arange(len(shrinkages)), shrinkages]
+        lam = _first_good(by_lambda, 0.0 if disagree else 2.5)
+        return lam, shrinkages[lam]
+
+
+def _first_good(losses: Floats, standard_errors: float) -> int:
+    """The first column whose total is within so many standard errors of the least."""
+    excess = losses - losses[:, [losses.sum(axis=0).argmin()]]
+    allowed = standard_errors * excess.std(axis=0) * np.sqrt(len(excess))
+    return int(np.argmax(excess.sum(axis=0) <= allowed))
 
 
 def shrunk(
@@ -81,7 +89,9 @@ def held_out_losses(keyed: Keyed, observed: Tally, values: Floats, centres: Floa
             centre, visits = centres[:, fold, [column]], keyed.trained[:, [fold]]
             predicted = shrunk(values[:, fold, [column]], visits, centre, SHRINKAGES)
             candidates[fold::FOLDS, column] = loss(fold, predicted)
-    return Losses(candidates, alone, observed.squares, observed.counts.sum())
+    surprises = (residuals**2).sum(axis=0)
+    witnesses = surprises.sum() ** 2 / max((surprises**2).sum(), 1e-300)
+    return Losses(candidates, alone, observed.squares, observed.counts.sum(), witnesses)
 
 
 def disagreement(tally: Tally, difference: Floats, errors: Floats) -> float:
