@@ -14,9 +14,9 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-import duckdb
 import numpy as np
 import pandas as pd
+from pyarrow import csv, parquet
 from scipy import sparse
 from scipy.sparse.linalg import spsolve
 from timing import SHARED, race, run_sections
@@ -31,18 +31,14 @@ SEPSIS = SHARED / "data" / "icu_sepsis_expert_log.csv.gz"
 def repeated(rows, suffix):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"log.{suffix}")
-        with duckdb.connect() as connection:
-            connection.execute("SET enable_progress_bar = false")
-            connection.read_csv(str(SEPSIS)).create("log")
-            ((count, episodes),) = connection.sql(
-                "SELECT count(*), max(episode) + 1 FROM log"
-            ).fetchall()
-            copies = " UNION ALL ".join(
-                f"SELECT * REPLACE (episode + {copy * episodes} AS episode) FROM log"
-                for copy in range(round(rows / count))
-            )
-            connection.execute("SET max_expression_depth = 10000")
-            connection.execute(f"COPY ({copies}) TO '{path}'")
+        log = csv.read_csv(SEPSIS)
+        episode = log["episode"].to_numpy()
+        writer = csv.CSVWriter if suffix == "csv" else parquet.ParquetWriter
+        with writer(path, log.schema) as file:
+            for copy in range(round(rows / len(log))):
+                file.write_table(
+                    log.set_column(0, "episode", [episode + copy * (episode.max() + 1)])
+                )
         yield path
 
 
@@ -104,10 +100,11 @@ def many_states():
 
 def memory():
     """The peak memory of a process that fits ten times the rows from Parquet. Goal: 8 GB."""
+    # Linux's high-water mark starts afresh in a child, whereas getrusage inherits the parent's.
     script = (
-        "import resource, sys, time, tdkit as td; began = time.perf_counter(); "
+        "import sys, time, tdkit as td; began = time.perf_counter(); "
         "fit = td.fit(sys.argv[1]); "
-        "peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9; "
+        "peak = int(open('/proc/self/status').read().split('VmHWM:')[1].split()[0]) * 1024 / 1e9; "
         "print(f'{fit.audit.rows:,} rows: {peak:.2f} GB, {time.perf_counter() - began:.0f} s')"
     )
     with repeated(10 * ROWS, "parquet") as path:
