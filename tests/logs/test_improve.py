@@ -6,6 +6,7 @@ import pytest
 from logs.decision_worlds import WORLDS, World, corridor, followed
 
 import tdkit as td
+from tdkit.io.writing import write_table
 
 
 def test_the_policy_is_no_worse_and_low_does_not_overstate_it():
@@ -35,8 +36,9 @@ def test_luck_is_not_reported_as_gain():
     world = World(np.tile([0.0, 1.0], (1, 20, 1)), np.zeros((1, 20, 2)), noise=1.0)
     fits = [world.fit(np.full((1, 20), 0.05), 400, seed) for seed in range(12)]
     results = [fit.improve() for fit in fits]
-    own = [fit.evaluate(result.policy).value for fit, result in zip(fits, results, strict=True)]
-    assert np.mean(own) > 0.3
+    again = [fit.evaluate(result.policy) for fit, result in zip(fits, results, strict=True)]
+    assert np.mean([evaluation.table.value[0] for evaluation in again]) > 0.3  # by direct TD
+    assert abs(np.mean([evaluation.value for evaluation in again])) < 0.2
     assert abs(np.mean([result.value for result in results])) < 0.2
 
 
@@ -66,3 +68,10 @@ def test_one_episode_gives_a_policy_but_no_value():
     result = td.fit(log, ends="terminal", lam=0).improve()
     assert list(result.policy.action) == [1, 0]
     assert np.isnan([result.value, result.low, result.high]).all()
+
+
+def test_a_policy_with_labels_like_formulas_reads_back_from_csv(tmp_path):
+    log = pd.DataFrame({"episode": range(200), "state": "=a", "action": ["+10%", "@x"] * 100})
+    fit = td.fit(log.assign(reward=[1.0, 0.0] * 100), ends="terminal")
+    write_table(fit.improve().policy, tmp_path / "policy.csv")
+    assert fit.evaluate(tmp_path / "policy.csv").value == pytest.approx(1)

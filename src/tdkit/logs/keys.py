@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from tdkit.io.writing import guarded
 from tdkit.logs.cells import MISSING, Coded, numbered, recoded
 
 _DECIMAL = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?")
@@ -50,6 +51,8 @@ def positions(known: pd.Index, sought: pd.Index) -> NDArray[np.intp]:
     for place, label in enumerate(known):
         meaning = _meaning(label, kinds)
         places[meaning] = MISSING if meaning in places else place
+    # A label that looks like a formula gains an apostrophe when it is written to a CSV file.
+    places = {guarded(label): at for label, at in places.items() if isinstance(label, str)} | places
     lost = np.flatnonzero(found == MISSING)
     found[lost] = [places.get(_meaning(label, kinds), MISSING) for label in sought[lost]]
     return found

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 
 from tdkit import checks
+from tdkit.exact.backups import Floats
+from tdkit.logs.decisions.cautious import cautious_policy
 from tdkit.logs.decisions.direct import direct, return_range
 from tdkit.logs.decisions.importance import (
     DOUBLY_ROBUST,
@@ -12,13 +14,14 @@ from tdkit.logs.decisions.importance import (
     WEIGHTED,
     importance,
 )
+from tdkit.logs.decisions.improvement import cross_fitted
 from tdkit.logs.decisions.intervals import Estimate
 from tdkit.logs.decisions.model import Experience, Model
 from tdkit.logs.decisions.policies import Fitted, chances
 from tdkit.logs.decisions.results import Evaluation
 from tdkit.logs.decisions.values import Chain, Values
 
-DIRECT = "direct TD"
+DIRECT, CROSS_FITTED = "direct TD", "cross-fitting"
 _ENOUGH_EPISODES = 100  # effective ones, for the doubly robust interval to be believed
 
 
@@ -26,7 +29,8 @@ def evaluate(fit: Fitted, policy: object, *, seed: int = 0) -> Evaluation:
     """A policy's start value, from a log made under another. `seed` deals the folds.
 
     The recommended estimate is direct TD, which varies least. The doubly robust one replaces it
-    where enough effective episodes contradict it, as when the state leaves something out.
+    where enough effective episodes contradict it, as when the state leaves something out. Both
+    flatter the policy that `improve` chose from the same log, so cross-fitting values that one.
     """
     seed = checks.count("seed", seed, 0)
     log = Experience(fit.steps, fit.gamma, fit.horizon)
@@ -53,6 +57,13 @@ def evaluate(fit: Fitted, policy: object, *, seed: int = 0) -> Evaluation:
         rows |= {name: row.widened(below, above) for name, row in sampled.items()}
         rows[DIRECT] = found.estimate
         rows[DOUBLY_ROBUST] = sampled[DOUBLY_ROBUST].widened(found.below, found.above)
+    if values is not baseline and _chosen_here(baseline, chance):
+        fair, own = cross_fitted(log, returns, seed)[0], rows[recommended]
+        if fair.value < own.value - found.sampled.stderr:
+            recommended, rows[CROSS_FITTED] = (
+                CROSS_FITTED,
+                fair._replace(high=max(fair.high, own.high)),
+            )
     table = pd.DataFrame(list(rows.values()))
     table.insert(0, "estimator", list(rows))
     return Evaluation(
@@ -74,6 +85,14 @@ def evaluate(fit: Fitted, policy: object, *, seed: int = 0) -> Evaluation:
         horizon=fit.horizon,
         name=fit.name,
     )
+
+
+def _chosen_here(baseline: Values, chance: Floats) -> bool:
+    """Whether a policy is, on nearly every step, the one that `improve` takes from this log."""
+    model = baseline.chain.model
+    pairs = cautious_policy(baseline)
+    visits = np.bincount(model.log.pair_state, model.count)[model.log.pair_state[pairs]]
+    return bool(visits @ chance[pairs] > 0.99 * visits.sum())
 
 
 def _apart(one: Estimate, other: Estimate) -> bool:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from tdkit import checks
 from tdkit.logs.decisions.cautious import as_chances, cautious_policy
-from tdkit.logs.decisions.direct import Direct, direct, return_range
+from tdkit.logs.decisions.direct import direct, return_range
 from tdkit.logs.decisions.intervals import Estimate
 from tdkit.logs.decisions.model import Experience, Model
 from tdkit.logs.decisions.policies import Fitted
@@ -26,15 +26,14 @@ def improve(fit: Fitted, *, seed: int = 0) -> Improvement:
     returns = return_range(baseline)
     logged = direct(baseline, returns).estimate
     pairs = cautious_policy(baseline)
-    held_out = _cross_fitted(log, returns, seed)
-    estimate = Estimate(*map(float, np.mean([half.estimate for half in held_out], axis=0)))
+    estimate, uncovered = cross_fitted(log, returns, seed)
     keys = fit.state_keys.iloc[log.pair_state[pairs]], fit.action_keys.iloc[log.pair_action[pairs]]
     return Improvement(
         policy=pd.concat([key.reset_index(drop=True) for key in keys], axis=1),
         value=estimate.value,
         low=estimate.low,
         high=estimate.high,
-        coverage=1 - float(np.mean([half.uncovered for half in held_out])),
+        coverage=1 - uncovered,
         changed_states=int((model.count[pairs] < model.count[log.best(model.count)]).sum()),
         episodes=len(model.openers),
         logged_value=logged.value,
@@ -46,13 +45,17 @@ def improve(fit: Fitted, *, seed: int = 0) -> Improvement:
     )
 
 
-def _cross_fitted(log: Experience, returns: tuple[float, float], seed: int) -> list[Direct]:
+def cross_fitted(
+    log: Experience, returns: tuple[float, float], seed: int
+) -> tuple[Estimate, float]:
+    """The worth of choosing cautiously from this log, and the share of it that is not covered."""
     if log.n_clusters < 2:
-        return [Direct(Estimate(), 1.0, 0.0, 0.0, 0.0)]
+        return Estimate(), 1.0
     halves = [Values.of_logging(Model.of(log, fold)) for fold in log.folds(2, seed)]
     results = []
     for choosing, judging in (halves, halves[::-1]):
         model = judging.chain.model
         chain = Chain(model, as_chances(model, cautious_policy(choosing)))
         results.append(direct(Values.of(chain, judging), returns))
-    return results
+    estimate = Estimate(*map(float, np.mean([half.estimate for half in results], axis=0)))
+    return estimate, float(np.mean([half.uncovered for half in results]))
