@@ -29,8 +29,8 @@ def evaluate(fit: Fitted, policy: object, *, seed: int = 0) -> Evaluation:
     """A policy's start value, from a log made under another. `seed` deals the folds.
 
     The recommended estimate is direct TD, which varies least. The doubly robust one replaces it
-    where enough effective episodes contradict it, as when the state leaves something out. Both
-    flatter the policy that `improve` chose from the same log, so cross-fitting values that one.
+    where enough effective episodes contradict it, as when the state leaves something out. Direct
+    TD flatters the policy that `improve` chose from the same log, so cross-fitting values that one.
     """
     seed = checks.count("seed", seed, 0)
     log = Experience(fit.steps, fit.gamma, fit.horizon)
@@ -57,7 +57,7 @@ def evaluate(fit: Fitted, policy: object, *, seed: int = 0) -> Evaluation:
         rows |= {name: row.widened(below, above) for name, row in sampled.items()}
         rows[DIRECT] = found.estimate
         rows[DOUBLY_ROBUST] = sampled[DOUBLY_ROBUST].widened(found.below, found.above)
-    if values is not baseline and _chosen_here(baseline, chance):
+    if recommended == DIRECT and values is not baseline and _chosen_here(baseline, chance):
         fair, own = cross_fitted(log, returns, seed)[0], rows[recommended]
         if fair.value < own.value - found.sampled.stderr:
             recommended, rows[CROSS_FITTED] = (
