@@ -2,10 +2,11 @@
 
     python benchmarks/logs.py [speed] [growth] [many_states] [memory]
 
-The logs are the sepsis log of TDKIT_SHARED, repeated under new episode numbers. TDKIT_ROWS sets
-their length (10,000,000), and `memory` takes ten times that.
+The logs are those of TDKIT_SHARED, repeated under new episode names. TDKIT_ROWS sets their length
+(10,000,000), and `memory` takes ten times that.
 """
 
+import itertools
 import os
 import subprocess
 import sys
@@ -24,59 +25,76 @@ from timing import SHARED, race, run_sections
 import tdkit as td
 
 ROWS = int(float(os.environ.get("TDKIT_ROWS", 10_000_000)))
-SEPSIS = SHARED / "data" / "icu_sepsis_expert_log.csv.gz"
+SEPSIS = {
+    "file": "icu_sepsis_expert_log.csv.gz",
+    "roles": {"episode": ["episode"], "order": "step", "state": ["state"], "reward": "reward"}
+    | {"next_state": ["next_state"], "terminated": "terminated"},
+    "ended": lambda log: log.terminated.to_numpy(bool),
+}
+BASEBALL = {
+    "file": "retrosheet_2016.csv.gz",
+    "roles": {"episode": ["game_id", "inn_ct", "bat_home_id"], "order": "event_id"}
+    | {"state": ["bases", "outs_ct"], "next_state": ["new_bases", "new_outs"]}
+    | {"reward": "runs_scored", "terminated": "new_outs = 3"},
+    "ended": lambda log: log.new_outs.to_numpy() == 3,
+}
 
 
 @contextmanager
-def repeated(rows, suffix):
+def repeated(rows, suffix, kind=SEPSIS):
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, f"log.{suffix}")
-        log = csv.read_csv(SEPSIS)
-        episode = log["episode"].to_numpy()
-        writer = csv.CSVWriter if suffix == "csv" else parquet.ParquetWriter
-        with writer(path, log.schema) as file:
+        path, name = Path(folder, f"log.{suffix}"), kind["roles"]["episode"][0]
+        text = csv.ConvertOptions(column_types=dict.fromkeys(["bases", "new_bases"], "string"))
+        log = csv.read_csv(SHARED / "data" / kind["file"], convert_options=text)
+        episode = log[name].to_pandas()
+        unquoted = partial(csv.CSVWriter, write_options=csv.WriteOptions(quoting_style="none"))
+        with (unquoted if suffix == "csv" else parquet.ParquetWriter)(path, log.schema) as file:
             for copy in range(round(rows / len(log))):
-                file.write_table(
-                    log.set_column(0, "episode", [episode + copy * (episode.max() + 1)])
-                )
+                renamed = episode + copy * len(log) if kind is SEPSIS else f"{copy:04}" + episode
+                file.write_table(log.set_column(0, name, [renamed.to_numpy()]))
         yield path
 
 
-def by_hand(path):
+def by_hand(path, kind):
     """Batch TD(0) and every-visit Monte Carlo, as a careful pandas user would write them."""
-    used = ["episode", "step", "state", "reward", "next_state", "terminated"]
+    episode, order, state, reward, next_state = (
+        kind["roles"][role] for role in ("episode", "order", "state", "reward", "next_state")
+    )
+    used = [*episode, order, *state, reward, *next_state, *["terminated"] * (kind is SEPSIS)]
     if path.suffix == ".csv":
-        log = pd.read_csv(path, usecols=used)
+        log = pd.read_csv(path, usecols=used, dtype={"bases": str, "new_bases": str})
     else:
         log = pd.read_parquet(path, columns=used)
-    log = log.sort_values(["episode", "step"])
-    rewards = log.groupby("episode").reward
-    returns = rewards.transform("sum") - rewards.cumsum() + log.reward
-    mc = returns.groupby(log.state).mean()
-    state, labels = pd.factorize(log.state, sort=True)
-    going = ~log.terminated.to_numpy(bool)
-    successor = labels.get_indexer(log.next_state[going])
-    shape = len(labels), len(labels)
-    moves = sparse.csr_array((np.ones(len(successor)), (state[going], successor)), shape)
-    system = sparse.diags_array(np.bincount(state).astype(float)) - moves
-    return spsolve(system.tocsc(), np.bincount(state, log.reward)), mc
+    log = log.sort_values([*episode, order])
+    rewards = log.groupby(episode)[reward]
+    returns = rewards.transform("sum") - rewards.cumsum() + log[reward]
+    states = log.groupby(state)
+    codes, visits = states.ngroup().to_numpy(), states.size()
+    mc = np.bincount(codes, returns) / visits
+    going = ~kind["ended"](log)
+    successor = visits.index.get_indexer(log.loc[going, next_state].set_index(next_state).index)
+    shape = len(visits), len(visits)
+    moves = sparse.csr_array((np.ones(len(successor)), (codes[going], successor)), shape)
+    system = sparse.diags_array(visits.to_numpy(float)) - moves
+    return spsolve(system.tocsc(), np.bincount(codes, log[reward])), mc
 
 
-def fit(path, lam):
-    return td.fit(path, action=[], lam=lam).table
+def fit(path, lam, kind=SEPSIS):
+    return td.fit(path, **kind["roles"], action=[], lam=lam).table
 
 
 def speed():
     """Seconds by hand, at lam=0 and at lam="auto". Goals: 1x from CSV, 2x from Parquet; 3x cost."""
-    for suffix in "csv", "parquet":
-        with repeated(ROWS, suffix) as path:
-            table = fit(path, 0)
-            np.testing.assert_allclose(table.td, by_hand(path)[0], atol=1e-6)
-            works = partial(by_hand, path), partial(fit, path, 0), partial(fit, path, "auto")
-            hand, plain, auto = race(*works, rounds=2)
+    for kind, suffix in itertools.product([BASEBALL, SEPSIS], ["csv", "parquet"]):
+        with repeated(ROWS, suffix, kind) as path:
+            table = fit(path, 0, kind)
+            np.testing.assert_allclose(table.td, by_hand(path, kind)[0], atol=1e-6)
+            ours = (partial(fit, path, lam, kind) for lam in (0, "auto"))
+            hand, plain, auto = race(partial(by_hand, path, kind), *ours, rounds=2)
         print(
-            f"{suffix:8} {table.visits.sum():,} rows: by hand {hand:.2f}, lam=0 {plain:.2f} "
-            f"({hand / plain:.2f}x as fast), auto {auto:.2f} ({auto / plain:.2f}x the cost)"
+            f"{kind['file'][:10]} {suffix:8} {table.visits.sum():,} rows: by hand {hand:.2f}, "
+            f"lam=0 {plain:.2f} ({hand / plain:.2f}x as fast), "
+            f"auto {auto:.2f} ({auto / plain:.2f}x the cost)"
         )
 
 

@@ -107,10 +107,9 @@ class Analysis:
 
 def _freedom(estimate: Estimate, n_groups: int) -> Floats:
     """Degrees of freedom, which are few where a handful of groups supply most of the variance."""
-    squares = estimate.errors[:, :n_groups] ** 2
-    fourths = np.einsum("ij,ij->i", squares, squares)
+    shares = estimate.errors[:, :n_groups] ** 2 / np.maximum(estimate.variance, 1e-300)[:, None]
     # Equal-sized normal terms have fourth powers three times their squared variance.
-    freedom = 3 * estimate.variance**2 / np.maximum(fourths, 1e-300)
+    freedom = 3 / np.maximum(np.einsum("ij,ij->i", shares, shares), 1e-9)
     return np.asarray(np.clip(freedom, 1, max(n_groups - 1, 1)))
 
 

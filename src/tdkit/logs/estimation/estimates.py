@@ -40,7 +40,7 @@ class Estimation:
             known = estimable(sample.states.edges.steps, gamma < 1 or horizon is not None)
             if not known.any():
                 raise InputError(
-                    "no value can be estimated: no episode ends, and no state is seen twice. "
+                    "no value can be estimated: no episode ends, and no state ever leads back to itself. "
                     "Use coarser states, or bins"
                 )
             if (kept := trimmed(steps, known)) is not steps:
