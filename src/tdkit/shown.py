@@ -12,20 +12,21 @@ class Shown:
     """A result that prints as a summary, shows in a notebook, plots, and writes a report."""
 
     def __repr__(self) -> str:
-        return str(_show().text(self))
+        return str(showing().text(self))
 
     def _repr_html_(self) -> str:
-        return str(_show().html(self))
+        return str(showing().html(self))
 
     def plot(self) -> "Figure":
         """A Matplotlib figure of the result."""
-        figure: Figure = _show().plot(self)
+        figure: Figure = showing().plot(self)
         return figure
 
     def report(self, path: str | os.PathLike[str]) -> None:
         """Write the summary, the figure and fuller tables as one HTML file that opens offline."""
-        _show().report(self, path)
+        showing().report(self, path)
 
 
-def _show() -> Any:
-    return importlib.import_module("tdkit.show")
+def showing(module: str = "") -> Any:
+    """The package `show`, or one of its modules."""
+    return importlib.import_module(f"tdkit.show.{module}".rstrip("."))

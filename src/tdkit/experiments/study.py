@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,9 +14,10 @@ from tdkit.engine.storage import Indices, Records
 from tdkit.experiments.intervals import mean_interval
 from tdkit.experiments.scoring import Answers
 from tdkit.experiments.setup import Budget, Setup
+from tdkit.io.files import PathLike
 from tdkit.methods import Method
 from tdkit.methods.method import Floats
-from tdkit.shown import Shown
+from tdkit.shown import Shown, showing
 from tdkit.tasks import Task
 
 if TYPE_CHECKING:
@@ -154,6 +156,10 @@ class Study(Shown):
 
         rows = {name: self._row(name) for name in self.blocks}
         return pd.DataFrame.from_dict(rows, orient="index").rename_axis("method")
+
+    def write(self, folder: PathLike) -> list[Path]:
+        """Write tables, figures, settings and a report into a folder, and give their paths."""
+        return list(showing("folder").write_study(self, folder))
 
     def _row(self, name: str) -> dict[str, float]:
         totals, measures = self.totals(name), self.measures(name)

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from tdkit.experiments.intervals import mean_interval
@@ -34,3 +35,15 @@ def curves(study: "Study") -> pd.DataFrame:
         ],
         ignore_index=True,
     )
+
+
+def scores(study: "Study") -> pd.DataFrame:
+    """A row for each run of each method."""
+    frames = []
+    for name in study.blocks:
+        totals = study.totals(name)
+        columns = {"method": name, "run": np.arange(len(totals)), **study.measures(name)}
+        columns |= {"gap": study.gaps[name]} if name in study.gaps else {}
+        counts = "steps", "episodes", "truncations", "diverged"
+        frames.append(pd.DataFrame(columns | {count: totals[count] for count in counts}))
+    return pd.concat(frames, ignore_index=True)

@@ -1,0 +1,50 @@
+"""A study as a folder of tables, figures, settings and a report."""
+
+import json
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tdkit.io.files import PathLike, replacing, require_writable
+from tdkit.io.writing import write_table
+from tdkit.show import measures
+from tdkit.show.plots.canvas import write_picture
+from tdkit.show.records import settings_record
+
+if TYPE_CHECKING:
+    from tdkit.experiments.study import Study
+
+
+def write_study(study: "Study", folder: PathLike) -> list[Path]:
+    """Write each file of `FILES` that the study has something for, and give their paths."""
+    require_folder(folder)
+    paths = [Path(folder) / name for name in FILES]
+    for path in paths:
+        FILES[path.name](study, path)
+    return [path for path in paths if path.expanduser().exists()]
+
+
+def require_folder(folder: PathLike) -> None:
+    """Refuse, before any work is done, a folder that `write_study` could not write to."""
+    for name in FILES:
+        require_writable(Path(folder) / name)
+
+
+def _write_settings(study: "Study", path: Path) -> None:
+    with replacing(path) as draft:
+        draft.write_text(json.dumps(settings_record(study), indent=1) + "\n", encoding="utf-8")
+
+
+def _write_figure(kind: str, study: "Study", path: Path) -> None:
+    write_picture(study.plot(), path)
+
+
+FILES: dict[str, Callable[["Study", Path], None]] = {
+    "summary.csv": lambda study, path: write_table(study.summary, path),
+    "curves.csv": lambda study, path: write_table(measures.curves(study), path),
+    "runs.csv": lambda study, path: write_table(measures.scores(study), path),
+    "settings.json": _write_settings,
+    "curves.png": partial(_write_figure, "curves"),
+    "report.html": lambda study, path: study.report(path),
+}
