@@ -4,7 +4,7 @@ import dataclasses
 import os
 import threading
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import Any
 
@@ -73,8 +73,22 @@ def compare(
     bins = min(MOST_POINTS // (runs * len(named)), STEP_BINS if budget.steps else budget.size)
     answers = Answers.of(next(iter(setups.values())))
     study = Study(setups, budget, runs, -(-budget.size // bins), answers)
-    _carry_out(study)
+    _carry_out(study, 0)
     return study
+
+
+@dataclasses.dataclass(frozen=True)
+class Rerun:
+    """Runs some of a study's methods again, on the run numbers that follow its own."""
+
+    blank: Study
+    first_run: int
+
+    def __call__(self, names: Sequence[str], runs: int) -> Study:
+        setups = {name: self.blank.setups[name] for name in names}
+        study = dataclasses.replace(self.blank, setups=setups, runs=runs, blocks={})
+        _carry_out(study, self.first_run)
+        return study
 
 
 def _named(methods: Any) -> dict[str, Method]:
@@ -94,7 +108,7 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _shares(study: Study) -> Iterator[tuple[str, Share]]:
+def _shares(study: Study, first_run: int) -> Iterator[tuple[str, Share]]:
     """Enough shares to keep every core busy, taking the methods in turn."""
     largest = MOST_HELD // (5 * len(study.positions) + study.setup.layout.n_states)
     wanted = -(-4 * _cores() // len(study.setups))
@@ -104,11 +118,12 @@ def _shares(study: Study) -> Iterator[tuple[str, Share]]:
             measured = setup.method.predicts and study.answers
             truth = measured.policy_values if measured else None
             runs = min(size, study.runs - first)
-            yield name, Share(setup, study.budget, study.bin_size, truth, first, runs)
+            yield name, Share(setup, study.budget, study.bin_size, truth, first_run + first, runs)
 
 
-def _carry_out(study: Study) -> None:
-    shares, stop = list(_shares(study)), threading.Event()
+def _carry_out(study: Study, first_run: int) -> None:
+    study.rerun = Rerun(dataclasses.replace(study, blocks={}), first_run + study.runs)
+    shares, stop = list(_shares(study, first_run)), threading.Event()
     total = study.runs * len(study.setups)
     workers = _cores() if study.setup.compiled else 1  # Python's own stepping holds the GIL
     held = 0

@@ -1,5 +1,6 @@
 """What many runs of several methods showed."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -73,6 +74,7 @@ class Study(Shown):
     answers: Answers | None
     blocks: dict[str, list[Block]] = field(default_factory=dict)
     interrupted: bool = False  # if so, it holds only the runs that had finished
+    rerun: "Callable[[Sequence[str], int], Study] | None" = None  # by names and runs, on new seeds
 
     @property
     def setup(self) -> Setup:
