@@ -71,7 +71,9 @@ def read(
         hive_partitioning=False,
     )
     names = map(columns.quoted, columns.distinct(layout.names))
-    relation = relation.filter(f"coalesce({', '.join(map(trimmed, raw))}) IS NOT NULL")
+    filled = f"coalesce({', '.join(map(trimmed, raw))}) IS NOT NULL"
+    # Nearly every row starts with something that is not a space, and needs no closer look.
+    relation = relation.filter(f"CASE WHEN {raw[0]} >= '!' THEN true ELSE {filled} END")
     return relation.project(", ".join(map("{} AS {}".format, raw, names)))
 
 

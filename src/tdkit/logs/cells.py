@@ -18,6 +18,7 @@ _NATIVE = {
     *("timestamp_s", "timestamp_ms", "timestamp_ns", "interval"),
 }
 _SAMPLED_ROWS = 2_000
+_FEW = 10_000
 _ROWS_NAMED = 5
 
 
@@ -76,7 +77,10 @@ class Cells:
 
     def identities(self, name: str) -> Coded:
         """As `coded`, but quicker where labels are many and their type does not matter."""
-        found = self.values(name)
+        cell = self._held["column", name]
+        estimate = self._relation.aggregate(f"approx_count_distinct({cell})")
+        few = self._is_text(cell) and estimate.fetchall()[0][0] < _FEW
+        found = None if few else self.values(name)
         return self.coded(name) if found is None else numbered(*found)
 
     def quote(self, row: int, names: Sequence[str]) -> str:

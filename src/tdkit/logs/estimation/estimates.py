@@ -40,7 +40,8 @@ class Estimation:
             known = estimable(sample.states.edges.steps, gamma < 1 or horizon is not None)
             if not known.any():
                 raise InputError(
-                    "no value can be estimated: no episode ends, and no state ever leads back to itself. "
+                    "no value can be estimated: no episode ends, and no state leads back to "
+                    "itself. "
                     "Use coarser states, or bins"
                 )
             if (kept := trimmed(steps, known)) is not steps:

@@ -18,7 +18,8 @@ from tdkit.logs.steps import Steps
 
 FEWEST_GROUPS, MOST_GROUPS = 32, 2048
 FEWEST_TO_VALIDATE = 2 * FOLDS
-_MOST_CELLS = 2**22  # keys x groups
+_ENOUGH_GROUPS = 256  # to fix a standard error within 5%; more only while they stay in the cache
+_CACHED_CELLS, _MOST_CELLS = 2**18, 2**22  # keys x groups
 _RARE_KURTOSIS = 10
 _BLOCK = 250  # the fewest steps in a stretch of time that stands in for an episode
 
@@ -50,7 +51,8 @@ class Sample:
     @classmethod
     def of(cls, steps: Steps, n_keys: int) -> "Sample":
         """As many groups as a table of `n_keys` rows leaves room for."""
-        most = min(max(_MOST_CELLS // n_keys, FEWEST_GROUPS), MOST_GROUPS)
+        room = max(_CACHED_CELLS // n_keys, min(_MOST_CELLS // n_keys, _ENOUGH_GROUPS))
+        most = min(max(room, FEWEST_GROUPS), MOST_GROUPS)
         size, clusters = len(steps.state), int(steps.cluster[-1]) + 1
         if clusters < FEWEST_TO_VALIDATE and size >= _BLOCK * max(len(steps.cluster), 8):
             # A few very long episodes: far-apart stretches of time are nearly independent.
