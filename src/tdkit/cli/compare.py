@@ -1,12 +1,13 @@
 """`tdkit compare`."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from tdkit.cli.options import ARGUMENTS, METHOD_HELP, SETTINGS, Json, Own, Plot, Task, taking
-from tdkit.cli.output import Files, report
+from tdkit.cli.output import Files, note, report
 
 
 @taking(*SETTINGS, *ARGUMENTS)
@@ -25,7 +26,14 @@ def compare(
     ] = None,
     out: Annotated[
         Path | None,
-        typer.Option(metavar="FOLDER", help="Write curves.png, curves.csv and summary.csv here."),
+        typer.Option(
+            metavar="FOLDER",
+            help="Write tables, figures and a report here. Finished runs are kept as they come, "
+            "so the same command goes on after Ctrl-C or a kill.",
+        ),
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's cluster.")
     ] = None,
     plot: Plot = None,
     json: Json = False,
@@ -38,7 +46,7 @@ def compare(
     """
     import tdkit
     from tdkit.cli import methods, problem, records, spelling
-    from tdkit.show.measures import curves
+    from tdkit.experiments.clusters import connected
 
     settings = methods.typed_settings(options, own)
     loaded = problem.typed_task(task, options["start"])
@@ -51,7 +59,12 @@ def compare(
     files = Files(task)
     files.picture(plot)
     if out is not None:
-        files.picture(out / "curves.png")
-        files.table(out / "curves.csv", curves)
-        files.table(out / "summary.csv", lambda study: study.summary)
-    report(tdkit.compare(loaded, named, **arguments), files, records.study_record if json else None)
+        for name in "curves.csv", "summary.csv":
+            Files(task).table(
+                out / name, lambda study: None
+            )  # refuses to replace the task's own table
+    with nullcontext() if scheduler is None else connected(scheduler) as client:
+        study = tdkit.compare(loaded, named, client=client, out=out, **arguments)
+        if out is not None:
+            note("Run the same command to go on." if study.interrupted else f"Wrote {out}")
+        report(study, files, records.study_record if json else None)

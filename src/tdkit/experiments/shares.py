@@ -1,8 +1,10 @@
-"""A share of a study: some consecutive runs of one setup."""
+"""A share of a study, which is some consecutive runs of one method, and how it is worked."""
 
-import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
 from tdkit.engine.chance import seed_words
 from tdkit.engine.history import History
@@ -12,63 +14,110 @@ from tdkit.errors import DivergenceError
 from tdkit.experiments.drivers import CompiledDriver, Pace
 from tdkit.experiments.setup import Budget, Setup
 from tdkit.experiments.stepped import SteppedDriver
+from tdkit.experiments.study import Block
 from tdkit.methods.method import Floats
 
-Report = Callable[[float], None]  # told how many more runs are done, in fractions too
+OVERTIME = 2.0  # seconds, after which a batch starts no new run and hands the rest back
+
+Report = Callable[[float], bool]  # told how many more runs are done; says whether to go on
+
+
+class Share(NamedTuple):
+    name: str
+    first_run: int
+    runs: int
+
+
+class Result(NamedTuple):
+    """The runs of a share that were finished, which are its first ones."""
+
+    name: str
+    first_run: int
+    block: Block
+    seconds: float = 0.0
+
+    @property
+    def runs(self) -> int:
+        return len(self.block.totals)
 
 
 @dataclass(frozen=True, eq=False)
-class Share:
-    setup: Setup
+class Plan:
+    """All that is needed to work any share of a study."""
+
+    setups: dict[str, Setup]
     budget: Budget
     bin_size: int
-    truth: Floats | None  # to measure the error against
-    first_run: int
-    runs: int
+    truth: Floats | None  # to measure a prediction's error against
+
+    @property
+    def setup(self) -> Setup:
+        """The first method's setup. All share its task, gamma, limit and seed."""
+        return next(iter(self.setups.values()))
 
     @property
     def bins(self) -> int:
         return -(-self.budget.size // self.bin_size)
 
-    def history(self) -> History:
-        return History.empty(self.bins, self.bin_size, bool(self.budget.steps), self.truth)
+    def work(self, batch: Sequence[Share], report: Report = lambda runs: True) -> list[Result]:
+        """Work the shares in order, until they are done, time is up or `report` says to stop."""
+        results, deadline = [], time.perf_counter() + OVERTIME
+        for share in batch:
+            began = time.perf_counter()
+            block = self._block(share, report, deadline)
+            ended = time.perf_counter()
+            results.append(Result(share.name, share.first_run, block, ended - began))
+            if ended > deadline or not report(0):
+                break
+        return results
 
-    def work(self, report: Report, stop: threading.Event) -> Outcomes:
-        """Do the runs. If `stop` is set meanwhile, only the finished ones are filled in."""
-        setup = self.setup
+    def _block(self, share: Share, report: Report, deadline: float) -> Block:
+        setup = self.setups[share.name]
+        truth = self.truth if setup.method.predicts else None
+        history = partial(History.empty, self.bins, self.bin_size, bool(self.budget.steps), truth)
         scored = setup.model is not None and not setup.method.predicts
-        seeds = seed_words(setup.seed, self.first_run, self.runs)
-        shape = self.history().bins.shape
+        seeds = seed_words(setup.seed, share.first_run, share.runs)
+        shape = History.empty(self.bins, 1, False, None).bins.shape
         outcomes = Outcomes.empty(seeds, shape, setup.layout.n_states if scored else 0)
-        (self._compiled if setup.compiled else self._stepped)(outcomes, report, stop)
-        return outcomes
+        if setup.compiled:
+            self._compiled(CompiledDriver(setup, history), outcomes, report, deadline)
+        else:
+            self._stepped(partial(SteppedDriver, setup, history), outcomes, report, deadline)
+        return Block.of(outcomes, truth is not None)
 
-    def _compiled(self, outcomes: Outcomes, report: Report, stop: threading.Event) -> None:
-        driver, pace = CompiledDriver(self.setup, self.history), Pace()
+    def _compiled(
+        self, driver: CompiledDriver, outcomes: Outcomes, report: Report, deadline: float
+    ) -> None:
         driver.allow(self.budget)
-        status, done, world = FULL, 0.0, driver.world
-        while status != DONE and not stop.is_set():
+        status, done, world, pace = FULL, 0.0, driver.world, Pace()
+        while status != DONE:
             if status == FULL:  # the trial is new, or has been rebuilt larger
                 blank = driver.learning.blank()
                 blank.budget.base[:] = driver.trial.budget.base
                 wipe = copy_plan(driver.trial, blank)
             status = pace.timed(run_many, driver.trial, world, wipe, outcomes)
             driver.attend(status)
+            filled = int(outcomes.filled["runs"])
             spent = driver.episodes if self.budget.episodes else driver.steps
-            before, done = done, outcomes.filled["runs"] + spent / self.budget.size
-            report(done - before)
+            before, done = done, filled + spent / self.budget.size
+            if not report(done - before):
+                return
+            if time.perf_counter() > deadline:  # the run in hand becomes the last
+                outcomes = outcomes._replace(seeds=outcomes.seeds[: filled + 1])
 
-    def _stepped(self, outcomes: Outcomes, report: Report, stop: threading.Event) -> None:
+    def _stepped(
+        self, new: Callable[[], SteppedDriver], outcomes: Outcomes, report: Report, deadline: float
+    ) -> None:
         for words in outcomes.seeds:
-            driver, diverged = SteppedDriver(self.setup, self.history), False
+            driver, diverged = new(), False
             driver.trial.seed(words)
             try:
-                for share in driver.slices(self.budget):
-                    report(share)
-                    if stop.is_set():
-                        return
+                if not all(map(report, driver.slices(self.budget))):
+                    return
             except DivergenceError:
                 diverged = True
             finally:
                 driver.close()
             collect(outcomes, driver.trial, diverged)
+            if time.perf_counter() > deadline:
+                return
