@@ -15,6 +15,7 @@ from tdkit.cli.compare import compare
 from tdkit.cli.fit import fit
 from tdkit.cli.options import RATE_HELP
 from tdkit.cli.output import note
+from tdkit.cli.reproduce import reproduce
 from tdkit.cli.solve import solve
 from tdkit.cli.tasks import tasks
 from tdkit.cli.train import train
@@ -33,6 +34,7 @@ app.command(epilog=RATE_HELP)(train)
 app.command(epilog=RATE_HELP)(compare)
 app.command()(solve)
 app.command()(fit)
+app.command()(reproduce)
 app.command()(tasks)
 
 

@@ -23,7 +23,7 @@ from tdkit.io.files import replacing
 UNCACHED = "Uncached"
 
 _PACKAGE = Path(__file__).parents[1]
-_NEVER_COMPILED = {"cli", "show"}
+_NEVER_COMPILED = {"cli", "figures", "show"}
 
 
 @functools.cache

@@ -1,4 +1,4 @@
-"""The tasks of Sutton and Barto's Reinforcement Learning (2018), by name."""
+"""Published tasks by name. Most are from Sutton and Barto's Reinforcement Learning (2018)."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -81,6 +81,13 @@ def _max_bias(name: str) -> MDP:
     return from_outcomes({a: [left, right], b: [gamble] * 10}, gamma=1.0, name=name)
 
 
+def _conditioning(name: str) -> MDP:
+    # After Schultz, Dayan and Montague (1997). A state is the number of steps since the cue.
+    last = 49
+    P = [[[(1.0, min(at + 1, last), float(at == last), at == last)]] for at in range(last + 1)]
+    return from_outcomes(P, gamma=1.0, name=name)
+
+
 BUILT_IN = {
     task.name: task
     for task in (
@@ -90,5 +97,6 @@ BUILT_IN = {
         BuiltIn("windy", "A 7 x 10 grid with a crosswind", _windy),
         BuiltIn("maze", "A 6 x 9 maze that pays only at the goal", _maze),
         BuiltIn("max-bias", "Noisy rewards make the worse of two choices look better", _max_bias),
+        BuiltIn("conditioning", "A cue, and a reward of 1 fifty steps later", _conditioning),
     )
 }
