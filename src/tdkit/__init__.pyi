@@ -6,6 +6,8 @@ from .exact import Solution as Solution
 from .exact import UnboundedError as UnboundedError
 from .exact import evaluate as evaluate
 from .exact import solve as solve
+from .exact.spectrum import BiasVariance as BiasVariance
+from .exact.spectrum import bias_variance as bias_variance
 from .experiments.agent import Agent as Agent
 from .experiments.comparing import compare as compare
 from .experiments.run import Run as Run

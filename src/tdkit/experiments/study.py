@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +13,10 @@ from tdkit.engine import history
 from tdkit.engine.loops import Outcomes
 from tdkit.engine.storage import Indices, Records
 from tdkit.experiments.intervals import mean_interval
+from tdkit.experiments.ranking import Confirmation, Ranking, ranked
 from tdkit.experiments.scoring import Answers
 from tdkit.experiments.setup import Budget, Setup
+from tdkit.experiments.sweeps import varied_settings
 from tdkit.io.files import PathLike
 from tdkit.methods import Method
 from tdkit.methods.method import Floats
@@ -23,6 +25,7 @@ from tdkit.tasks import Task
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
 FINAL_SHARE = 0.2  # of the budget, over which "final" returns are taken
 
@@ -140,6 +143,7 @@ class Study(Shown):
         measures = {
             "return": _mean(returns, episodes),
             "final_return": _mean(returns[:, final], episodes[:, final]),
+            "length": _mean(self.lengths[name], episodes),
         }
         if name in self.errors:
             measures["error"] = self.errors[name].mean(axis=1)
@@ -152,12 +156,58 @@ class Study(Shown):
 
         `return` and `error` are means over the whole run. `final_return` is the mean over its last
         fifth, and `final_error` the error at its end. `gap` is the mean over the runs whose policy
-        ends, and `never_ends` the share of the others.
+        ends, and `never_ends` the share of the others. Each setting that varies has a column, and
+        `rank` and `tied` come from `ranking`.
         """
         import pandas as pd
 
         rows = {name: self._row(name) for name in self.blocks}
-        return pd.DataFrame.from_dict(rows, orient="index").rename_axis("method")
+        summary = pd.DataFrame.from_dict(rows, orient="index").rename_axis("method")
+        if self.ranking:
+            summary["rank"] = pd.Series({name: at for at, name in enumerate(self.ranking.order, 1)})
+            summary["tied"] = summary.index.isin(self.ranking.tied)
+        for at, (setting, values) in enumerate(self.varied.items()):
+            column = f"setting_{setting}" if setting in summary else setting
+            summary.insert(at, column, [values[name] for name in rows])
+        return summary
+
+    @cached_property
+    def varied(self) -> dict[str, dict[str, Any]]:
+        """Each method's value of the settings that differ between methods of one kind."""
+        return varied_settings(self.methods)
+
+    @cached_property
+    def ranking(self) -> Ranking | None:
+        """The control methods by return or, with none, the prediction methods by error.
+
+        Where every episode gains the same, as in a maze, the shortest episodes win.
+        """
+        acting = [name for name in self.blocks if not self.setups[name].method.predicts]
+        measures = {name: self.measures(name) for name in acting or self.errors}
+        if len(measures) < 2:
+            return None
+        measure = "return" if acting else "error"
+        if acting and _one_gain(np.concatenate([one["return"] for one in measures.values()])):
+            measure = "length"
+        scores = {name: one[measure] for name, one in measures.items()}
+        # An interrupted study has gaps among its runs, so its rows no longer line up.
+        return ranked(measure, scores, paired=not self.interrupted)
+
+    @cached_property
+    def confirmation(self) -> Confirmation | None:
+        """The winner of a sweep, run again on first use: being picked flatters its first score."""
+        if not (self.ranking and self.varied and self.rerun) or self.interrupted:
+            return None
+        best, measure = self.ranking.best, self.ranking.measure
+        fresh = self.rerun([best], self.runs)
+        mean, low, high = map(float, mean_interval(fresh.measures(best)[measure]))
+        diverged = fresh.totals(best)["diverged"]
+        return Confirmation(best, measure, mean, low, high, len(diverged), int(diverged.sum()))
+
+    def plot(self, kind: str | None = None) -> "Figure":
+        """A figure: "curves", "sweep" or "heatmap". By default, the one that suits what varies."""
+        figure: Figure = showing("plots.study").plot(self, kind)
+        return figure
 
     def write(self, folder: PathLike) -> list[Path]:
         """Write tables, figures, settings and a report into a folder, and give their paths."""
@@ -180,6 +230,11 @@ class Study(Shown):
     def _joined(self, name: str, member: str) -> Floats:
         parts = [getattr(block, member) for block in self.blocks[name]]
         return np.concatenate(parts) if len(parts) > 1 else np.asarray(parts[0])
+
+
+def _one_gain(returns: Floats) -> bool:
+    known = returns[~np.isnan(returns)]
+    return bool(len(known) and np.ptp(known) < 1e-9 * known.min())
 
 
 def _mean(means: Floats, counts: Floats) -> Floats:

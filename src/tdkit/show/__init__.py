@@ -2,7 +2,8 @@
 
 A kind of result has a module in `summaries` with `summary(result)`, one of the same name in `plots`
 with `plot(result)`, and a line in `KINDS`. The first may also have `in_full(result)`, which gives
-a report its sections. Each module is imported only when it is needed.
+a report its sections, and the second `figures(result)`, which gives it several figures. Each module
+is imported only when it is needed.
 """
 
 import importlib
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 KINDS = {
     "tdkit.exact.solution.Solution": "solution",
+    "tdkit.exact.spectrum.BiasVariance": "spectrum",
     "tdkit.experiments.run.Run": "run",
     "tdkit.experiments.study.Study": "study",
     "tdkit.logs.decisions.results.Evaluation": "decisions",
@@ -59,7 +61,9 @@ def report(result: object, path: PathLike, *others: object) -> None:
     for one in result, *others:
         view = _view("summaries", one)
         sections += view.in_full(one) if hasattr(view, "in_full") else [view.summary(one)]
-    page = as_page(without_repeats(sections), plot(result))
+    plots = _view("plots", result)
+    figures = plots.figures(result) if hasattr(plots, "figures") else [plots.plot(result)]
+    page = as_page(without_repeats(sections), figures)
     with replacing(path) as draft:
         draft.write_text(page, encoding="utf-8")
 

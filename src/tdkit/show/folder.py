@@ -10,6 +10,7 @@ from tdkit.io.files import PathLike, replacing, require_writable
 from tdkit.io.writing import write_table
 from tdkit.show import measures
 from tdkit.show.plots.canvas import write_picture
+from tdkit.show.plots.study import kinds
 from tdkit.show.records import settings_record
 
 if TYPE_CHECKING:
@@ -37,7 +38,10 @@ def _write_settings(study: "Study", path: Path) -> None:
 
 
 def _write_figure(kind: str, study: "Study", path: Path) -> None:
-    write_picture(study.plot(), path)
+    if kind in kinds(study):
+        write_picture(study.plot(kind), path)
+    else:
+        path.expanduser().unlink(missing_ok=True)  # an earlier study's would pass for this one's
 
 
 FILES: dict[str, Callable[["Study", Path], None]] = {
@@ -46,5 +50,7 @@ FILES: dict[str, Callable[["Study", Path], None]] = {
     "runs.csv": lambda study, path: write_table(measures.scores(study), path),
     "settings.json": _write_settings,
     "curves.png": partial(_write_figure, "curves"),
+    "sweep.png": partial(_write_figure, "sweep"),
+    "heatmap.png": partial(_write_figure, "heatmap"),
     "report.html": lambda study, path: study.report(path),
 }

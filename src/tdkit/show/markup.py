@@ -30,14 +30,11 @@ def as_html(summary: Summary) -> str:
     return TEMPLATES.get_template("summary.html").render(summary=summary)
 
 
-def as_page(sections: Sequence[Summary], figure: "Figure") -> str:
-    """A whole page, with the figure inside it. The first section gives the title."""
-    image = io.BytesIO()
-    figure.savefig(image, format="png", dpi=180)
+def as_page(sections: Sequence[Summary], figures: Sequence["Figure"]) -> str:
+    """A whole page, with the figures inside it. The first section gives the title."""
     return TEMPLATES.get_template("report.html").render(
         sections=sections,
-        picture=base64.b64encode(image.getvalue()).decode(),
-        description=figure.get_suptitle(),
+        pictures=[(figure.get_suptitle(), _encoded(figure)) for figure in figures],
         version=version("tdkit"),
     )
 
@@ -46,3 +43,9 @@ def require_page(path: PathLike) -> None:
     """Refuse, before any work is done, a file that a report could not be written to."""
     checks.choice(f"the suffix of {path}", Path(path).suffix.lower(), (".html", ".htm"))
     require_writable(path)
+
+
+def _encoded(figure: "Figure") -> str:
+    image = io.BytesIO()
+    figure.savefig(image, format="png", dpi=180)
+    return base64.b64encode(image.getvalue()).decode()

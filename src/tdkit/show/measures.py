@@ -12,13 +12,11 @@ if TYPE_CHECKING:
 
 
 def leading(study: "Study", most: int) -> list[str]:
-    """The methods in their own order or, if there are more than `most`, the best of them."""
-    summary = study.summary
-    if len(summary) > most:
-        by_error = len(study.errors) == len(summary)
-        order = ["diverged", "error" if by_error else "return"]
-        summary = summary.sort_values(order, ascending=[True, by_error]).head(most)
-    return list(summary.index)
+    """The best methods of a sweep or of more than `most`; or else all, in their own order."""
+    names = list(study.blocks)
+    if study.ranking and (study.varied or len(names) > most):
+        names = list(dict.fromkeys([*study.ranking.order, *names]))
+    return names[:most]
 
 
 def curves(study: "Study") -> pd.DataFrame:

@@ -21,9 +21,13 @@ _PACKAGES = ("tdkit", "numpy", "scipy", "numba", "gymnasium")
 
 
 def study_record(study: "Study") -> Record:
+    ranking, fresh = study.ranking, study.confirmation
     return strict_record(
         _design(study)
         | {"optimum": optimum_of(study.answers) if study.gaps else None}
+        | {"best": ranking.best if ranking else None}
+        | {"ranked_by": ranking.measure if ranking else None}
+        | {"confirmation": dataclasses.asdict(fresh) if fresh else None}
         | {"summary": study.summary.reset_index().to_dict("records")}
     )
 

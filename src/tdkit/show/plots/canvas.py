@@ -14,6 +14,12 @@ from tdkit.io.files import PathLike, replacing, require_writable
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#222222", "#8C8C8C")
 MUTED = "#555555"
+STAR: dict[str, Any] = {"marker": "*", "ms": 13, "mfc": "white", "mec": "black", "ls": ""}
+SYMBOLS = {
+    "alpha": "\N{GREEK SMALL LETTER ALPHA}",
+    "lam": "\N{GREEK SMALL LETTER LAMDA}",
+    "epsilon": "\N{GREEK SMALL LETTER EPSILON}",
+}
 SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".webp", ".eps")
 
 

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from tdkit.experiments.study import FINAL_SHARE, Study
+from tdkit.show.frames import MOST_IN_REPORT
 from tdkit.show.measures import leading
+from tdkit.show.records import versions
 from tdkit.show.summaries import learning
 from tdkit.show.summary import Summary, Table
 from tdkit.show.wording import counted, estimate, label, number, share, titled
@@ -27,9 +29,39 @@ def summary(study: Study) -> Summary:
     predicting = [setup for setup in study.setups.values() if setup.method.predicts]
     if predicting:
         facts.append(learning.policy_fact(predicting[0].layout))
+    facts += _verdict(study)
     measures = _measures(study)
     notes = [*_meanings(study, measures), *_mishaps(study)]
-    return Summary(title(study), facts, _table(study, measures), notes)
+    return Summary(title(study), facts, _table(study, measures, _MOST_ROWS), notes)
+
+
+def in_full(study: Study) -> list[Summary]:
+    sections = [summary(study)]
+    if len(study.blocks) > _MOST_ROWS:
+        sections.append(Summary("All methods", (), _table(study, _measures(study), MOST_IN_REPORT)))
+    return [*sections, Summary("Versions", list(versions().items()))]
+
+
+def _verdict(study: Study) -> Iterator[tuple[str, str]]:
+    if not (ranking := study.ranking):
+        return
+    measure, row = ranking.measure, study.summary.loc[[ranking.best]].to_dict("records")[0]
+    score = estimate(row[measure], row[f"{measure}_high"])
+    yield "best", f"{label(ranking.best)}, with {measure} {score}{_lost(row['diverged'])}"
+    if fresh := study.confirmation:
+        score = estimate(fresh.mean, fresh.high)
+        yield "", f"on {counted(fresh.runs, 'fresh run')}, {score}{_lost(fresh.diverged)}"
+    rivals, others = len(ranking.tied) - 1, len(ranking.order) - 1
+    if study.runs == 1:
+        yield "", "one run cannot tell methods apart"
+    elif rivals:
+        yield "", f"{rivals:,} of {counted(others, 'other')} cannot be told from it (marked =)"
+    else:
+        yield "", f"clearly ahead of {'the other' if others == 1 else 'all the others'}"
+
+
+def _lost(diverged: int) -> str:
+    return f", apart from {counted(diverged, 'run')} that diverged" if diverged else ""
 
 
 def _methods(study: Study) -> Iterator[str]:
@@ -56,14 +88,18 @@ def _methods(study: Study) -> Iterator[str]:
 def _measures(study: Study) -> list[str]:
     # Where only values are learned, the returns are the given policy's and say nothing of a method.
     measures = ["return", "final_return"] if len(study.errors) < len(study.blocks) else []
+    measures += ["length"] if study.ranking and study.ranking.measure == "length" else []
     measures += ["error", "final_error"] if study.errors else []
     return measures + (["gap"] if study.gaps and study.answers and study.answers.optimum else [])
 
 
-def _table(study: Study, measures: list[str]) -> Table:
-    names = leading(study, _MOST_ROWS)
+def _table(study: Study, measures: list[str], most: int) -> Table:
+    names = leading(study, most)
     rows = study.summary.loc[names]
     columns = {"method": [label(name) for name in names]}
+    if study.ranking and (study.ranking.order[2:] or study.ranking.tied[1:]):
+        marks = ["= " if tied and rank > 1 else "" for rank, tied in rows[["rank", "tied"]].values]
+        columns["rank"] = [mark + number(r) for mark, r in zip(marks, rows["rank"], strict=True)]
     if study.interrupted:
         columns["runs"] = [f"{count:,}" for count in rows["runs"]]
     for measure in measures:
@@ -90,6 +126,12 @@ def _meanings(study: Study, measures: list[str]) -> Iterator[str]:
         )
     if "error" in measures:
         yield "Errors are RMS from the exact values: the mean over a run, and the one at its end."
+    if "length" in measures:
+        yield "Every episode had the same return, so methods are ranked by steps per episode."
+    if study.ranking and study.runs > 1:
+        how = "their means" if study.interrupted else "differences between paired runs"
+        several = ", allowing for how many there are" if study.ranking.order[2:] else ""
+        yield f"Methods are told from the best by {how}, at 95%{several}."
     if study.answers is None:
         yield "Gaps and errors are unknown: the task has no exact model."
     elif "gap" in measures:
@@ -106,7 +148,7 @@ def _mishaps(study: Study) -> Iterator[str]:
     if diverged := int(rows["diverged"].sum()):
         yield (
             f"{diverged:,} of {counted(int(rows['runs'].sum()), 'run')} diverged. The means leave "
-            "them out; a lower alpha is the usual cure."
+            "them out, so a method with more of them ranks lower. A lower alpha is the usual cure."
         )
     yield from learning.truncation_notes(
         int(rows["truncations"].sum()),
