@@ -77,7 +77,7 @@ def scaling():
     """All cores against one."""
 
     def cliff():
-        td.compare("cliff", PAIR, runs=2000, episodes=500)
+        td.compare("cliff", PAIR, runs=8000, episodes=500)
 
     for work in sweep, short_runs, cliff:
         together, alone = race(work, one_core()(work), rounds=3)

@@ -51,10 +51,17 @@ def collect(outcomes: Outcomes, trial: Trial, diverged: bool) -> None:
     outcomes.collect(trial, diverged)
 
 
-def copy_plan(target: Trial, source: Trial) -> NDArray[np.intp]:
-    """The addresses and sizes that let a kernel make one trial the same as another."""
-    pairs = zip(variables(target).values(), variables(source).values(), strict=True)
-    return np.array([(to.ctypes.data, of.ctypes.data, to.nbytes) for to, of in pairs], np.intp)
+class Wipe:
+    """Lets a kernel reset a trial: to `blank`, or else to how it is now."""
+
+    def __init__(self, trial: Trial, blank: Trial | None = None) -> None:
+        targets = list(variables(trial).values())
+        sources = targets if blank is None else variables(blank).values()
+        self._bytes = np.frombuffer(b"".join([array.tobytes() for array in sources]), np.uint8)
+        sizes = np.array([array.nbytes for array in targets], np.intp)
+        starts = self._bytes.ctypes.data + np.cumsum(sizes) - sizes
+        # A row for each copy: to where, from where, and how many bytes.
+        self.plan = np.column_stack([[array.ctypes.data for array in targets], starts, sizes])
 
 
 @lean_kernel

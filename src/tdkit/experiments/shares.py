@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from tdkit.engine.chance import seed_words
 from tdkit.engine.history import History
-from tdkit.engine.loops import Outcomes, collect, copy_plan, run_many
-from tdkit.engine.trial import DONE, FULL
+from tdkit.engine.loops import Outcomes, Wipe, collect, run_many
+from tdkit.engine.trial import DONE, FULL, PAUSED
 from tdkit.errors import DivergenceError
 from tdkit.experiments.drivers import CompiledDriver, Pace
 from tdkit.experiments.setup import Budget, Setup
@@ -89,13 +89,14 @@ class Plan:
         self, driver: CompiledDriver, outcomes: Outcomes, report: Report, deadline: float
     ) -> None:
         driver.allow(self.budget)
-        status, done, world, pace = FULL, 0.0, driver.world, Pace()
+        status, done, world, pace = PAUSED, 0.0, driver.world, Pace()
+        wipe = Wipe(driver.trial)
         while status != DONE:
-            if status == FULL:  # the trial is new, or has been rebuilt larger
+            if status == FULL:  # the trial has been rebuilt larger
                 blank = driver.learning.blank()
                 blank.budget.base[:] = driver.trial.budget.base
-                wipe = copy_plan(driver.trial, blank)
-            status = pace.timed(run_many, driver.trial, world, wipe, outcomes)
+                wipe = Wipe(driver.trial, blank)
+            status = pace.timed(run_many, driver.trial, world, wipe.plan, outcomes)
             driver.attend(status)
             filled = int(outcomes.filled["runs"])
             spent = driver.episodes if self.budget.episodes else driver.steps
