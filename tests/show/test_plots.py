@@ -22,10 +22,11 @@ def test_a_figure_shows_in_a_notebook_and_leaves_pyplot_alone():
 def test_curves_are_means_over_runs_on_a_scale_that_parts_them(cliff_study):
     (axes,) = cliff_study.plot().axes
     for line, returns in zip(axes.lines, cliff_study.returns.values(), strict=True):
-        np.testing.assert_allclose(line.get_ydata(), returns.mean(axis=0))
-    last = cliff_study.returns["SARSA"][:, -1]
+        np.testing.assert_allclose(line.get_ydata(), returns.reshape(100, -1, 5).mean(axis=(0, 2)))
+    last = cliff_study.returns["SARSA"][:, -5:].mean(axis=1)
     x, y = axes.collections[0].get_paths()[0].vertices.T
     assert np.ptp(y[x == 300]) == pytest.approx(2 * 1.984 * last.std(ddof=1) / 10, rel=1e-3)
+    assert "5 episodes a point" in axes.get_title("left")
     assert -200 < axes.get_ylim()[0] < -50
     assert "off the scale" in axes.texts[0].get_text()
 

@@ -20,10 +20,11 @@ if TYPE_CHECKING:
 def write_study(study: "Study", folder: PathLike) -> list[Path]:
     """Write each file of `FILES` that the study has something for, and give their paths."""
     require_folder(folder)
-    paths = [Path(folder) / name for name in FILES]
+    drawn = [f"{kind}.png" for kind in kinds(study)]
+    paths = [Path(folder) / name for name in FILES if name in drawn or not name.endswith(".png")]
     for path in paths:
         FILES[path.name](study, path)
-    return [path for path in paths if path.expanduser().exists()]
+    return paths
 
 
 def require_folder(folder: PathLike) -> None:
@@ -38,10 +39,7 @@ def _write_settings(study: "Study", path: Path) -> None:
 
 
 def _write_figure(kind: str, study: "Study", path: Path) -> None:
-    if kind in kinds(study):
-        write_picture(study.plot(kind), path)
-    else:
-        path.expanduser().unlink(missing_ok=True)  # an earlier study's would pass for this one's
+    write_picture(study.plot(kind), path)
 
 
 FILES: dict[str, Callable[["Study", Path], None]] = {

@@ -13,16 +13,22 @@ from tdkit.methods.method import Floats
 from tdkit.show.plots.canvas import COLOURS, MUTED, caption, legend
 from tdkit.show.wording import label, number
 
-_MOST_POINTS = 1000
+_FEWEST_POINTS, _MOST_POINTS = 25, 1000
+_CALM = 500  # returns behind a point
 _LONG_RUN = 5000  # episodes; past this, the learning is over too early to see on a linear axis
 _OPENING = 0.05  # the share of a curve that may run off the scale
 
 
 def draw_bands(
-    axes: Axes, positions: NDArray[Any], samples: Mapping[str, Floats], *, clipped: bool
+    axes: Axes,
+    positions: NDArray[Any],
+    samples: Mapping[str, Floats],
+    *,
+    clipped: bool,
+    pool: int = 1,
 ) -> None:
-    """A line and a band for each name, from its (runs, bins) samples."""
-    starts = np.arange(0, len(positions), -(-len(positions) // _MOST_POINTS))
+    """A line and a band for each name, from its (runs, bins) samples, `pool` bins a point."""
+    starts = np.arange(0, len(positions), max(pool, -(-len(positions) // _MOST_POINTS)))
     x = positions[np.append(starts[1:], len(positions)) - 1]
     entries, means = [], []
     for colour, (name, runs) in zip(COLOURS, samples.items(), strict=False):
@@ -37,6 +43,11 @@ def draw_bands(
     if clipped:
         _clip_opening(axes, means)
     legend(axes, entries, loc="best")
+
+
+def calming_pool(runs: int, bins: int) -> int:
+    """How many bins of returns to a point, so that noise does not hide the curves."""
+    return max(1, -(-bins // _MOST_POINTS), min(_CALM // runs, bins // _FEWEST_POINTS))
 
 
 def draw_smoothed(axes: Axes, values: Floats, bin_size: int) -> None:

@@ -8,7 +8,7 @@ from tdkit.errors import InputError
 from tdkit.experiments.study import Study
 from tdkit.show.measures import leading
 from tdkit.show.plots.canvas import COLOURS, caption, panels
-from tdkit.show.plots.curves import all_alike, draw_bands
+from tdkit.show.plots.curves import all_alike, calming_pool, draw_bands
 from tdkit.show.plots.sweeps import MOST_LINES, Sweep, heat_figure, line_figure
 from tdkit.show.wording import counted, titled
 
@@ -62,9 +62,10 @@ def _curves(study: Study) -> Figure:
     title = titled("Learning on", study.task.name, study.gamma)
     figure, row = panels(title, [(6.6, 3.9)] * len(drawn))
     for axes, (measure, samples) in zip(row, drawn.items(), strict=True):
-        draw_bands(axes, study.positions, samples, clipped=measure != _ERROR)
+        pool = 1 if measure == _ERROR else calming_pool(study.runs, len(study.positions))
+        draw_bands(axes, study.positions, samples, clipped=measure != _ERROR, pool=pool)
         axes.set(xlabel=study.unit.capitalize(), ylabel=measure)
-        caption(axes, _caption(study, list(samples), len(names)))
+        caption(axes, _caption(study, list(samples), len(names), pool))
         if measure == _ERROR:
             means = np.concatenate([np.asarray(line.get_ydata()) for line in axes.lines])
             if len(means) and 0 < _WIDEST_LINEAR * means.min() < means.max():
@@ -74,11 +75,13 @@ def _curves(study: Study) -> Figure:
     return figure
 
 
-def _caption(study: Study, names: list[str], shown: int) -> str:
+def _caption(study: Study, names: list[str], shown: int, pool: int) -> str:
     rows = study.summary.loc[names]
     fewest, most = int(rows["runs"].min()), int(rows["runs"].max())
     runs = f"{fewest:,} to " * (fewest < most) + counted(most, "run")
     parts = [f"Mean of {runs}, with 95% bands" if most > 1 else "One run"]
+    if pool > 1:
+        parts.append(f"{counted(pool * study.bin_size, study.unit)} a point")
     if diverged := int(rows["diverged"].sum()):
         parts.append(f"{diverged:,} diverged, left out")
     if shown < len(study.summary):
