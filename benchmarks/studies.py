@@ -87,10 +87,11 @@ def scaling():
 def memory():
     """Peak memory on a map of 10,000 states. Every 1,000 runs' policies would take 40 MB."""
     program = """if True:
-        import resource, sys, tdkit as td
+        import re, sys, tdkit as td
         grid = td.MDP.from_grid("\\n".join(["SG" + "F" * 98] + ["F" * 100] * 99))
         td.compare(grid, td.QLearning(0.5, 0.1), runs=int(sys.argv[1]), steps=100)
-        print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024)
+        # Not getrusage, whose peak is inherited from the parent.
+        print(int(re.search(r"VmHWM:\\s+(\\d+)", open("/proc/self/status").read())[1]) // 1024)
     """
     for runs in 1000, 4000, 16_000:
         peak = subprocess.check_output([sys.executable, "-c", program, str(runs)], text=True)
@@ -110,7 +111,14 @@ def cluster():
     runs = max(2, round(20 * float(os.environ.get("STUDY_SECONDS", 60)) / study(20)[0]))
     here, expected = study(runs)
     workers = len(os.sched_getaffinity(0))
-    local = LocalCluster(n_workers=workers, threads_per_worker=1, dashboard_address=None)
+    quiet = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    local = LocalCluster(
+        n_workers=workers,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs=quiet,
+    )
     with local, Client(local) as client:
         study(4 * workers, client)
         there, returns = study(runs, client)
