@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
@@ -49,6 +49,7 @@ class Plan:
     budget: Budget
     bin_size: int
     truth: Floats | None  # to measure a prediction's error against
+    _allowances: dict[object, int] = field(default_factory=dict)  # steps in a slice, as last found
 
     @property
     def setup(self) -> Setup:
@@ -90,12 +91,17 @@ class Plan:
     ) -> None:
         driver.allow(self.budget)
         status, done, world, pace = PAUSED, 0.0, driver.world, Pace()
-        wipe = Wipe(driver.trial)
+        wipe, method = Wipe(driver.trial), driver.setup.method
+        # Working up from a short slice takes several calls, and each must win the GIL back. Methods
+        # that differ only in alpha cost about the same a step, so they do it once between them.
+        kind = type(method), *(method.settings() | {"alpha": None}).values()
+        pace.allowance = self._allowances.get(kind, pace.allowance)
         while status != DONE:
             if status == FULL:  # the trial has been rebuilt larger
                 blank = driver.learning.blank()
                 blank.budget.base[:] = driver.trial.budget.base
                 wipe = Wipe(driver.trial, blank)
+            self._allowances[kind] = pace.allowance
             status = pace.timed(run_many, driver.trial, world, wipe.plan, outcomes)
             driver.attend(status)
             filled = int(outcomes.filled["runs"])
