@@ -1,3 +1,4 @@
+from . import targets as targets
 from .errors import DivergenceError as DivergenceError
 from .errors import InputError as InputError
 from .errors import Interrupted as Interrupted

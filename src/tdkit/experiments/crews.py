@@ -1,8 +1,8 @@
 """Who works a study's batches. Each hand is a thread here, which may pass its batch elsewhere."""
 
-import os
 from collections.abc import Callable, Sequence
 
+from tdkit.cores import cores
 from tdkit.experiments.shares import Plan, Report, Result, Share
 
 Hand = Callable[[Sequence[Share], Report], list[Result]]
@@ -11,10 +11,6 @@ Hire = Callable[[], Hand]  # may take its time, on the hand's own thread
 
 class Lost(Exception):
     """A hand can do no more, for a reason that does not stop the others."""
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Crew:
