@@ -6,7 +6,8 @@ import threading
 import time
 from typing import Any
 
-from tdkit.experiments.crews import Crew, Hand, Hire, Lost, cores
+from tdkit.cores import cores
+from tdkit.experiments.crews import Crew, Hand, Hire, Lost
 from tdkit.experiments.shares import Plan
 
 PATIENCE = 2.0  # seconds of stepping before processes are worth their start-up
