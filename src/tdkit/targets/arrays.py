@@ -20,6 +20,10 @@ class Form(NamedTuple):
     dtype: Any  # PyTorch's, if there is a device
     device: Any = None
 
+    @property
+    def is_float16(self) -> bool:
+        return self.dtype is (np.float16 if self.device is None else sys.modules["torch"].float16)
+
     def of(self, result: Array) -> Any:
         if self.device is None:
             return result.astype(self.dtype, copy=False)
@@ -36,7 +40,7 @@ def gather(names: Sequence[str], given: Sequence[Any], numbers: int) -> tuple[li
     devices = {x.device for x in tensors}
     if len(devices) > 1:
         raise InputError(f"the tensors must be on one device, not {sorted(map(str, devices))}")
-    arrays = [_as_array(name, x, torch) for name, x in zip(names, given, strict=True)]
+    arrays = [_as_array(name, x) for name, x in zip(names, given, strict=True)]
     for name, array in zip(names, arrays, strict=True):
         if array.shape != arrays[0].shape:
             raise InputError(
@@ -62,11 +66,17 @@ def gather(names: Sequence[str], given: Sequence[Any], numbers: int) -> tuple[li
     return arrays, Form(dtype, tensors[0].device)
 
 
-def _as_array(name: str, given: Any, torch: Any) -> Array:
+def on_host(given: Any) -> Array:
+    """A NumPy view of `given`, or a copy if it is on a GPU or has a dtype that NumPy lacks."""
+    torch = sys.modules.get("torch")
     if torch and isinstance(given, torch.Tensor):
         given = (given.float() if given.dtype == torch.bfloat16 else given).numpy(force=True)
+    return np.asarray(given)
+
+
+def _as_array(name: str, given: Any) -> Array:
     try:
-        array = np.asarray(given)
+        array = on_host(given)
     except (ValueError, RuntimeError, TypeError) as error:
         raise InputError(f"{name} must be one array or tensor: {error}") from error
     if array.dtype.kind not in "biuf":

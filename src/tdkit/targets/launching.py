@@ -1,11 +1,12 @@
-"""Checking a call's arrays, running its kernel on them, and naming the step where one is bad."""
+"""Checking a call's arrays, and running its kernel on them."""
 
 import functools
 import itertools
 import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NoReturn
+from numbers import Integral
+from typing import Any
 
 import numba
 import numpy as np
@@ -13,6 +14,7 @@ import numpy as np
 from tdkit import checks
 from tdkit.cores import cores
 from tdkit.errors import InputError
+from tdkit.targets import faults
 from tdkit.targets.arrays import DOUBLE, SINGLE, Array, gather
 
 _BOOL = np.dtype(np.bool_)
@@ -23,20 +25,24 @@ _MOST_THREADS, _NARROWEST = 4, 256
 class Launcher:
     """Calls one kernel. `names` are its arrays: numbers, then `terminated` and `truncated`.
 
-    If the last of the numbers is `log_ratios`, the last output starts as their exponential.
+    If the last of the numbers is `log_ratios`, the last output starts as their exponential. A step
+    reads its ratio and Q value `lag` rows after its own. If `windowed`, the last setting is n.
     """
 
-    def __init__(self, kernel: Any, names: str, outputs: int = 1) -> None:
+    def __init__(
+        self, kernel: Any, names: str, outputs: int = 1, lag: int = 0, windowed: bool = False
+    ) -> None:
         self.kernel, self.outputs = kernel, outputs
+        self.lag, self.windowed = lag, windowed
         self.names = [*names.split(), "terminated", "truncated"]
         self.numbers = len(self.names) - 2
         self.has_ratios = "log_ratios" in self.names
         self._entries: dict[object, Callable[..., bool]] = {}
 
     def __call__(self, given: tuple[Any, ...], axis: int, *settings: float) -> list[Any]:
-        if axis == 0 and self._is_plain(given):
+        if type(axis) is int and axis == 0 and self._is_plain(given):
             first = given[0]
-            if first.shape[-1] > 1 or first.ndim == 1:
+            if first.shape[-1] != 1 or first.ndim == 1:
                 return self._run(given, given, 0, (first.dtype, first.ndim), settings)
             results = self._run(given, [x.ravel() for x in given], 0, (first.dtype, 1), settings)
             return [result[:, None] for result in results]
@@ -44,13 +50,17 @@ class Launcher:
         shape = arrays[0].shape
         if not shape:
             raise InputError(f"{self.names[0]} must have a time axis, not be a single number")
+        if not isinstance(axis, Integral):
+            raise InputError(f"axis must be an integer, not {axis!r}")
         axis = checks.count("axis", axis, -len(shape), len(shape) - 1) % len(shape)
         cube = math.prod(shape[:axis]), shape[axis], math.prod(shape[axis + 1 :])
         fewest = cube if cube[0] != 1 else cube[1:] if cube[2] != 1 else cube[1:2]
         shaped = [array.reshape(fewest) for array in arrays]
         kind = tuple((array.dtype, array.ndim, array.flags.c_contiguous) for array in shaped)
-        results = self._run(arrays, shaped, axis, kind, settings)
-        return [form.of(result.reshape(shape)) for result in results]
+        results = [x.reshape(shape) for x in self._run(arrays, shaped, axis, kind, settings)]
+        for result in results if form.is_float16 else ():
+            faults.check_fits_float16(result, axis)
+        return [form.of(result) for result in results]
 
     def _is_plain(self, given: tuple[Any, ...]) -> bool:
         """Whether nothing needs converting. On small arrays, finding that out is half the work."""
@@ -81,7 +91,7 @@ class Launcher:
         if not first.size:
             return results * self.outputs
         if self.has_ratios:
-            results += [np.empty_like(results[0])] * (self.outputs - 1)
+            results += [np.empty_like(results[0]) for _ in range(1, self.outputs)]
             with np.errstate(over="ignore"):  # a ratio too large to hold is clipped anyway
                 np.exp(shaped[-3], out=results[-1])
             shaped = [*shaped[:-3], *shaped[-2:]]
@@ -92,7 +102,9 @@ class Launcher:
         else:
             sound = _on_threads(functools.partial(entry, *shaped, *results, *settings), sequences)
         if not sound:
-            self._refuse(arrays, results[0].reshape(arrays[0].shape), axis)
+            named = dict(zip(self.names, arrays, strict=True))
+            window = int(settings[-1]) if self.windowed else 1
+            faults.refuse(named, results[0].reshape(arrays[0].shape), axis, window, self.lag)
         return results
 
     def _compile(
@@ -112,25 +124,6 @@ class Launcher:
         self._entries[kind] = self.kernel.compile(signature)
         return self._entries[kind]
 
-    def _refuse(self, arrays: Sequence[Array], result: Array, axis: int) -> NoReturn:
-        for name, flags in zip(self.names[-2:], arrays[-2:], strict=True):
-            if len(bad := np.argwhere((flags != 0) & (flags != 1))):
-                raise InputError(
-                    f"{name} must be 0 or 1, but is {flags[*bad[0]]} {_at(bad[0], axis)}"
-                )
-        # A bad number spoils the steps before it, so the latest spoiled step is the nearest.
-        spoiled = np.argwhere(~np.isfinite(result))
-        at = spoiled[spoiled[:, axis].argmax()]
-        later = at + (np.arange(len(at)) == axis)
-        for name, array in zip(self.names[: self.numbers], arrays, strict=False):
-            hidden = name == "next_values" and arrays[-2][*at]
-            if not hidden and not np.isfinite(array[*at]) and name != "log_ratios":
-                raise InputError(f"{name} is {array[*at]} {_at(at, axis)}, where it is needed")
-        for place in (at, later) if self.has_ratios else ():
-            if place[axis] < result.shape[axis] and np.isnan(arrays[-3][*place]):
-                raise InputError(f"log_ratios is nan {_at(place, axis)}, where it is needed")
-        raise InputError(f"the result is too large for {result.dtype} {_at(at, axis)}")
-
 
 def _on_threads(work: Callable[[int, int], bool], sequences: int) -> bool:
     """Share the sequences among a few threads. One core alone cannot keep memory busy."""
@@ -140,8 +133,3 @@ def _on_threads(work: Callable[[int, int], bool], sequences: int) -> bool:
     with ThreadPoolExecutor(threads) as pool:
         others = [pool.submit(work, *share) for share in shares[1:]]
         return all([work(*shares[0]), *(other.result() for other in others)])
-
-
-def _at(place: Array, axis: int) -> str:
-    index = f" (index {tuple(place.tolist())})" if len(place) > 1 else ""
-    return f"at step {place[axis]}{index}"

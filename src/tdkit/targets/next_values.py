@@ -51,7 +51,9 @@ def expected_value(q: Numbers, probs: Any) -> Numbers:
         raise InputError(
             f"probs must be probabilities that sum to 1, but are {chances[at]} at {at}"
         )
-    value: Numbers = form.of(np.asarray((np.where(chances != 0, values, 0) * chances).sum(axis=-1)))
+    with np.errstate(invalid="ignore"):  # the step may have terminated
+        total = (np.where(chances != 0, values, 0) * chances).sum(axis=-1)
+    value: Numbers = form.of(np.asarray(total))
     return value
 
 
@@ -67,7 +69,8 @@ def soft_value(q: Numbers, log_probs: Any, temperature: Any) -> Numbers:
     if getattr(temperature, "shape", None) in ((), (1,)):  # a learned one
         temperature = temperature.item()
     temperature = checks.number("temperature", temperature, 0)
-    value: Numbers = form.of(np.array(values - temperature * logs if temperature else values))
+    with np.errstate(invalid="ignore"):  # a masked action may have -inf for both
+        value: Numbers = form.of(np.array(values - temperature * logs if temperature else values))
     return value
 
 

@@ -1,9 +1,9 @@
 """The backward pass, and what each target does at one step of it.
 
-Arrays here have the shape (before, time, after), (time, after) or (time,). A target is a part whose `step` writes its result
-at one place, and gives back the number that the step before needs, with the result.
-`ahead` is that number from the
-step after, and `onward` is gamma if the episode goes on to it, and else 0.
+Arrays here have the shape (before, time, after), (time, after) or (time,). A target is a part whose
+`step` writes its result at one place, and gives back the number that the step before needs, with
+the result. `ahead` is that number from the step after, and `onward` is gamma if the episode goes on
+to it, and else 0.
 """
 
 from typing import Any, NamedTuple
@@ -27,7 +27,7 @@ def bootstrap(weight: Any, next_value: Any) -> Any:
 
 @inline
 def ends(flags: Flags, at: Place, last: bool) -> tuple[bool, bool, bool]:
-    """Whether a step terminated, whether the next row follows from it, and whether both are flags."""
+    """Whether a step terminated, whether the next row follows it, and whether both are flags."""
     stopped, cut = flags[0][at], flags[1][at]
     sound = ((stopped == 0) | (stopped == 1)) & ((cut == 0) | (cut == 1))
     return stopped != 0, not ((stopped != 0) | (cut != 0) | last), sound
@@ -38,7 +38,7 @@ def place(like: Array, i: Any, t: Any, j: Any) -> Place:
     raise NotImplementedError("only compiled code calls this")
 
 
-@overload(place, jit_options={"forceinline": True})  # type: ignore[untyped-decorator]
+@overload(place, jit_options={"forceinline": True})
 def _place(like, i, t, j):  # type: ignore[no-untyped-def]
     if like.ndim == 1:
         return lambda like, i, t, j: (np.uint64(t),)
@@ -52,7 +52,7 @@ def extent(like: Array) -> tuple[int, int, int]:
     raise NotImplementedError("only compiled code calls this")
 
 
-@overload(extent, jit_options={"forceinline": True})  # type: ignore[untyped-decorator]
+@overload(extent, jit_options={"forceinline": True})
 def _extent(like):  # type: ignore[no-untyped-def]
     if like.ndim == 1:
         return lambda like: (1, len(like), 1)
@@ -178,18 +178,18 @@ class VTrace(NamedTuple):
 
 @part
 class Retrace(NamedTuple):
-    """G - Q = delta + gamma lambda min(c_max, rho') (G' - Q')."""
+    """G = R + gamma (V' + lambda min(c_max, rho') (G' - Q'))."""
 
     rewards: Array
-    values: Array
+    q_values: Array
     next_values: Array
     targets: Array  # which holds the ratios until they are used
     lam: Any
     c_max: Any
 
     def step(self, at: Place, discount: Any, onward: Any, ahead: Any) -> tuple[Any, Any]:
-        # An episode's first ratio is never needed, so it may be NaN.
-        error = td_error(self, at, discount) + bootstrap(onward * self.lam, ahead)
-        ratio = self.targets[at]
-        self.targets[at] = self.values[at] + error
-        return (self.c_max if ratio > self.c_max else ratio) * error, error
+        # An episode's first ratio and Q value are never needed, so they may be NaN.
+        one_step = self.rewards[at] + bootstrap(discount, self.next_values[at])
+        total, ratio = one_step + bootstrap(onward * self.lam, ahead), self.targets[at]
+        self.targets[at] = total
+        return (self.c_max if ratio > self.c_max else ratio) * (total - self.q_values[at]), total

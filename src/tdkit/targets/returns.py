@@ -9,10 +9,10 @@ from tdkit.targets.launching import Launcher
 Numbers = TypeVar("Numbers", bound=Any)  # a NumPy array or a PyTorch tensor
 
 _lambda_return = Launcher(kernels.lambda_return, "rewards next_values")
-_n_step_return = Launcher(windows.n_step_return, "rewards next_values")
+_n_step_return = Launcher(windows.n_step_return, "rewards next_values", windowed=True)
 _gae = Launcher(kernels.gae, "rewards values next_values")
 _vtrace = Launcher(kernels.vtrace, "rewards values next_values log_ratios", outputs=2)
-_retrace = Launcher(kernels.retrace, "rewards q_values next_values log_ratios")
+_retrace = Launcher(kernels.retrace, "rewards q_values next_values log_ratios", lag=1)
 
 
 def td_error(
@@ -22,7 +22,7 @@ def td_error(
 
         delta = R + gamma V' - V
 
-    >>> td_error([3.0, 3.0], [1.0, 1.0], [10.0, math.nan], [False, True], gamma=0.5)
+    >>> td_error([3.0, 3.0], [1.0, 1.0], [10.0, float("nan")], [False, True], gamma=0.5)
     array([7., 2.])
     """
     return gae(rewards, values, next_values, terminated, terminated, gamma=gamma, lam=0.0)
@@ -41,7 +41,7 @@ def discounted_return(
 
         G = R + gamma G'
 
-    >>> discounted_return([1.0, 2.0], [math.nan, 8.0], [0, 0], [0, 0], gamma=0.5)
+    >>> discounted_return([1.0, 2.0], [float("nan"), 8.0], [0, 0], [0, 0], gamma=0.5)
     array([4., 6.])
     """
     return lambda_return(
@@ -138,6 +138,7 @@ def vtrace(
     `log_ratios` is ln rho: the log probability of the action under the learner's policy, less that
     under the policy that took it.
 
+    >>> import math
     >>> vtrace([2.0], [1.0], [0.0], [True], [False], [math.log(0.5)], gamma=0.9)
     (array([1.5]), array([0.5]))
     """
@@ -169,6 +170,7 @@ def retrace(
     `q_values` are those of the actions taken, and `next_values` is the `expected_value` of the next
     observation under the learner's policy. `log_ratios` is as for `vtrace`.
 
+    >>> import math
     >>> retrace([0.0, 4.0], [0.0, 2.0], [1.0, 0.0], [0, 1], [0, 0], [0, math.log(0.5)], gamma=1)
     array([2., 4.])
     """

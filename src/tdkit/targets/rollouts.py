@@ -1,6 +1,7 @@
 """Stepping a Gymnasium vector environment, in any autoreset mode, into the targets' arrays."""
 
 import copy
+import operator
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from tdkit import checks
 from tdkit.errors import InputError
+from tdkit.targets.arrays import on_host
 
 
 class Rollout(NamedTuple):
@@ -50,7 +52,7 @@ class Collector:
 
     def step(self, actions: Any) -> dict[str, Any]:
         """Take and keep one step of every environment. Gives the environments' info."""
-        taken = _mapped(lambda leaves: np.array(leaves[0]), [actions])
+        taken = _mapped(lambda leaves: on_host(leaves[0]).copy(), [actions])
         observations, rewards, terminated, truncated, info = self.envs.step(taken)
         # An environment may write over the arrays that it returned.
         reached = observations = copy.deepcopy(observations)
@@ -61,11 +63,8 @@ class Collector:
             self._resetting = ended
         elif self._mode == "SameStep" and ended.any():
             reached = copy.deepcopy(observations)
-            for env in np.flatnonzero(ended):
-                _mapped(
-                    lambda pair, env=env: pair[0].__setitem__(env, pair[1]),
-                    [reached, info["final_obs"][env]],
-                )  # type: ignore[misc]
+            for env in np.flatnonzero(ended).tolist():
+                _put(reached, env, info["final_obs"][env])
         elif ended.any():
             observations = copy.deepcopy(self.envs.reset(options={"reset_mask": ended})[0])
         self._steps.append(Rollout(self.observations, taken, rewards, reached, *flags, real))
@@ -84,6 +83,11 @@ class Collector:
         for _ in range(checks.count("steps", steps)):
             self.step(policy(self.observations))
         return self.take()
+
+
+def _put(batch: Any, env: int, observation: Any) -> None:
+    """Write one environment's observation into a batch of them."""
+    _mapped(lambda pair: operator.setitem(pair[0], env, pair[1]), [batch, observation])
 
 
 def _mapped(function: Callable[[Sequence[Any]], Any], trees: Sequence[Any]) -> Any:
