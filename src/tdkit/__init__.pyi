@@ -19,12 +19,16 @@ from .experiments.training import train as train
 from .loading import load as load
 from .logs.fits import Fit as Fit
 from .logs.fitting import fit as fit
+from .methods import LSTD as LSTD
 from .methods import TD as TD
 from .methods import ActorCritic as ActorCritic
+from .methods import Bins as Bins
 from .methods import DoubleQLearning as DoubleQLearning
 from .methods import DynaQ as DynaQ
 from .methods import ExpectedSarsa as ExpectedSarsa
 from .methods import Exponential as Exponential
+from .methods import Fourier as Fourier
+from .methods import GradientTD as GradientTD
 from .methods import LambdaReturn as LambdaReturn
 from .methods import Linear as Linear
 from .methods import Method as Method
@@ -34,6 +38,7 @@ from .methods import PerVisit as PerVisit
 from .methods import QLearning as QLearning
 from .methods import Rule as Rule
 from .methods import Sarsa as Sarsa
+from .methods import TileCoding as TileCoding
 from .methods import grid as grid
 from .tasks.mdp import MDP as MDP
 from .tasks.simulator import Simulator as Simulator

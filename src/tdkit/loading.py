@@ -7,11 +7,12 @@ from tdkit.io.archives import Refusal, damage_named, read_archive
 from tdkit.io.files import PathLike
 
 
-def load(path: PathLike, *, task: Any = None) -> Any:
+def load(path: PathLike, *, task: Any = None, features: Any = None) -> Any:
     """Open a saved `Run`, `Agent` or `Fit`. No code is read from the file, or run because of it.
 
     A model is in the file, and a Gymnasium id is made again. To resume or score a run on an
-    environment object or a simulator, pass it as `task`.
+    environment object or a simulator, pass it as `task`. A function that gave continuous states
+    their features must be passed as `features`.
 
     >>> import tempfile, tdkit as td
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -26,7 +27,7 @@ def load(path: PathLike, *, task: Any = None) -> Any:
         if archive.header["kind"] != "fit":
             from tdkit.experiments.saving import recall
 
-            return recall(archive, given)
+            return recall(archive, given, features)
         if given is not None:
             raise Refusal("it holds a fit, which has no task")
         from tdkit.logs.saving import recall_fit

@@ -15,14 +15,18 @@ _OTHERS = (
 def tasks(json: Json = False) -> None:
     """List the built-in tasks."""
     from tdkit.show.plain import as_text
-    from tdkit.tasks import BUILT_IN
+    from tdkit.tasks import BUILT_IN, MDP
 
     listed, facts = [], []
     for name, task in BUILT_IN.items():
         model = task.build()
-        sizes = {"states": model.n_states, "actions": model.n_actions, "gamma": model.gamma}
+        if isinstance(model, MDP):
+            states, actions, extent = model.n_states, model.n_actions, f"{model.n_states} states"
+        else:
+            states, actions, extent = None, model.actions, "continuous states"
+        sizes = {"states": states, "actions": actions, "gamma": model.gamma}
         listed.append({"name": name, "description": task.description, **sizes})
-        facts.append((name, f"{task.description} ({model.n_states} states, gamma {model.gamma:g})"))
+        facts.append((name, f"{task.description} ({extent}, gamma {model.gamma:g})"))
     if json:
         print_json({"tasks": listed})
     else:

@@ -1,13 +1,16 @@
 """Compiling users' functions, with a short message when one does not fit."""
 
+import functools
+import hashlib
 import inspect
 import itertools
 import re
 from collections import namedtuple
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import numba
+import numpy as np
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
 from tdkit.compiler.cache import UNCACHED
@@ -23,6 +26,37 @@ def foreign_tuple(fields: Sequence[str]) -> Any:
     Numba tells NamedTuples apart by name, so every class gets a name of its own.
     """
     return namedtuple(f"{UNCACHED}{next(_serial)}", fields)
+
+
+def while_unchanged(build: Callable[..., Any]) -> Callable[..., Any]:
+    """Remember what was built from users' functions, until a global that they read changes.
+
+    Numba freezes globals as it compiles, so older code would go on using their older values.
+    """
+    remembered = functools.lru_cache(256)(lambda arguments, read: build(*arguments))
+
+    @functools.wraps(build)
+    def recall(*arguments: Any) -> Any:
+        return remembered(arguments, tuple(map(_globals_read, arguments)))
+
+    return recall
+
+
+def _globals_read(function: Any) -> tuple[Any, ...]:
+    function = getattr(function, "py_func", function)
+    if not inspect.isfunction(function):
+        return ()
+    read = inspect.getclosurevars(function)
+    values = *read.nonlocals.values(), *read.globals.values()
+    return tuple(map(_frozen, values))
+
+
+def _frozen(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return value.shape, value.dtype, hashlib.sha256(value.tobytes()).digest()
+    if isinstance(value, tuple):
+        return tuple(map(_frozen, value))
+    return (type(value), value) if isinstance(value, Hashable) else id(value)
 
 
 def compile_foreign(

@@ -29,6 +29,11 @@ class Guided(NamedTuple):
             state, action
         )
 
+    def cut(self) -> None:
+        if self.last.next_state != NO_STATE:
+            self.learner.finish()
+        self.last.next_state, self.last.next_action = NO_STATE, NO_ACTION
+
     def report(self, status: int, delta: float) -> float:
         """Ask Python to look at `status`. NaN is the signal, since it costs nothing to return."""
         self.last.status, self.last.delta = status, delta
@@ -68,18 +73,23 @@ def update(
         return guided.report(ILLEGAL_ACTION, 0.0)
     if next_action != NO_ACTION and not guided.is_legal(next_state, next_action):
         return guided.report(ILLEGAL_NEXT_ACTION, 0.0)
-    if state != last.next_state and last.next_state != NO_STATE:
-        learner.finish()  # a jump: what went before was cut off, and must get no credit for this
+    if state != last.next_state:
+        guided.cut()  # a jump: what went before was cut off, and must get no credit for this
     if next_action == NO_ACTION:
         next_action = learner.look_ahead(next_state, terminated)
     delta = learner.learn(state, action, reward, next_state, next_action, terminated)
     last.next_state, last.next_action = next_state, next_action
     if terminated or truncated:
-        learner.finish()
-        last.next_state, last.next_action = NO_STATE, NO_ACTION
+        guided.cut()
     if learner.diverged(delta):
         return guided.report(DIVERGED, delta)
     return guided.report(FULL, delta) if learner.rule.is_full() else delta
+
+
+@brief_kernel
+def cut(handle: Handle[Guided]) -> None:
+    """Truncate the episode that is under way, if there is one."""
+    held(handle).cut()
 
 
 @brief_kernel

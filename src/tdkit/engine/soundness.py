@@ -8,7 +8,7 @@ from tdkit.engine.guided import Guided
 from tdkit.engine.history import History
 from tdkit.engine.learner import Learner
 from tdkit.engine.legal import Legal
-from tdkit.engine.rules.double import Pair
+from tdkit.engine.linear import Linear, Recent
 from tdkit.engine.rules.n_step import Window
 from tdkit.engine.rules.planning import REPLAY_CAPACITY, Model, Replay
 from tdkit.engine.storage import variables
@@ -37,7 +37,15 @@ def _keeps_promises(part: Any, learner: Learner) -> Any:
             fresh = variables(Legal.of(mask))
             same = [np.array_equal(array, fresh[name]) for name, array in variables(part).items()]
             return mask.any(axis=1).all() and all(same)
-        case Table() | Pair():
+        case Linear(features=Recent(columns, _, points, _, latest, _)):
+            size = len(next(iter(variables(part.weights).values()))) // part.legal.n_actions
+            size //= 1 + hasattr(part.weights, "both")
+            return (
+                _within(part.guesses, 0, part.legal.n_actions)
+                and _within(columns, 0, size)
+                and _within(latest, -1, len(points) - 1)
+            )
+        case Table() | Linear():
             return _within(part.guesses, 0, part.legal.n_actions)
         case RankedTable(q, legal, ranks, tied, lots):
             allowed = legal.mask()

@@ -108,16 +108,16 @@ class Trial(NamedTuple):
         self, world: Any, episode: Episode, steps: int, until_episode: int
     ) -> tuple[Episode, int]:
         """The inner loop: `steps` more steps, unless episode `until_episode` ends first."""
-        stream = self.task_stream
+        stream, values = self.task_stream, self.learner.values
         while steps and self.history.cursor.episodes < until_episode:
             if episode.state == NO_STATE:
-                episode = Episode(world.reset(stream), NO_ACTION, 0, 0.0, 0.0)
+                episode = Episode(world.reset(stream, values), NO_ACTION, 0, 0.0, 0.0)
                 if not world.is_valid(episode.state, 0.0):
                     return episode, BAD_MOVE
             began, stop = episode.length, min(self.limit, episode.length + steps)
             while True:
                 action = self.next_action(episode)
-                next_state, reward, terminated = world.move(episode.state, action, stream)
+                next_state, reward, terminated = world.move(episode.state, action, stream, values)
                 if rarely(not world.is_valid(next_state, reward)):
                     return Episode(next_state, action, episode.length, reward, 0.0), BAD_MOVE
                 episode, diverged = self.observe(episode, action, reward, next_state, terminated)

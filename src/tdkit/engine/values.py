@@ -100,8 +100,19 @@ class Table(NamedTuple):
     def over(cls, weights: Any, legal: Legal) -> Self:
         return cls(weights, legal, np.zeros(legal.n_actions, np.int32), np.zeros_like(legal.counts))
 
+    def using(self, weights: Any) -> Any:
+        """The same table over other weights."""
+        return Table(weights, self.legal, self.tied, self.guesses)
+
     def cell(self, state: int, action: int) -> int:
         return state * self.legal.n_actions + action
+
+    def active(self) -> int:
+        """A table is linear in features of which just one is active."""
+        return 1
+
+    def term(self, state: int, action: int, k: int) -> tuple[int, float]:
+        return self.cell(state, action), 1.0
 
     def get(self, state: int, action: int) -> float:
         return float(self.weights.get(self.cell(state, action)))

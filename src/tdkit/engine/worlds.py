@@ -8,6 +8,7 @@ from tdkit.compiler import part
 from tdkit.compiler.machine import prefetch
 from tdkit.engine.chance import Lotteries, Stream
 from tdkit.engine.storage import Floats, Indices, Records, constant, records, signed, unsigned
+from tdkit.engine.values import Values
 from tdkit.tasks.mdp import MDP
 
 
@@ -34,10 +35,12 @@ class CertainWorld(NamedTuple):
     starts: Starts
     outcomes: Records  # by pair
 
-    def reset(self, stream: Stream) -> int:
+    def reset(self, stream: Stream, values: Values) -> int:
         return self.starts.sample(stream)
 
-    def move(self, state: int, action: int, stream: Stream) -> tuple[int, float, bool]:
+    def move(
+        self, state: int, action: int, stream: Stream, values: Values
+    ) -> tuple[int, float, bool]:
         outcome = self.outcomes[unsigned(state * self.n_actions + action)]
         return signed(outcome.next_state), outcome.reward, outcome.terminated
 
@@ -55,10 +58,12 @@ class ChanceWorld(NamedTuple):
     lotteries: Lotteries  # over the outcomes, by pair
     noise: Floats  # empty if there is none
 
-    def reset(self, stream: Stream) -> int:
+    def reset(self, stream: Stream, values: Values) -> int:
         return self.starts.sample(stream)
 
-    def move(self, state: int, action: int, stream: Stream) -> tuple[int, float, bool]:
+    def move(
+        self, state: int, action: int, stream: Stream, values: Values
+    ) -> tuple[int, float, bool]:
         # On a large model each read waits for memory, so those that can overlap are started early.
         slot, fraction = self.lotteries.land(state * self.n_actions + action, stream.word())
         prefetch(self.outcomes, slot)

@@ -14,23 +14,25 @@ from tdkit.engine.learner import NO_ACTION
 from tdkit.engine.trial import DIVERGED, FULL
 from tdkit.errors import InputError
 from tdkit.experiments.learning import Learning, checked_mask
-from tdkit.experiments.setup import checked_seed, completed, shape_of
+from tdkit.experiments.setup import checked_seed, completed
+from tdkit.experiments.shapes import space_shape
 from tdkit.io.files import PathLike
 from tdkit.methods import Method
 from tdkit.methods.catalogue import as_method
 from tdkit.methods.method import Floats
 from tdkit.tasks.labels import brief
 from tdkit.tasks.mdp import DEFAULT_GAMMA
-from tdkit.tasks.rows import FixedRows, rows_for
+from tdkit.tasks.rows import Rows
 
 _FLAGS = False, True
+_NO_MASKS = "an Agent keeps masks by state, so it takes none with continuous states"
 
 
 class Agent:
     """Chooses actions and learns from the steps that it is shown, by the same rules as `train`.
 
     `states` and `actions` are counts or Gymnasium spaces. With `states=None`, any hashable is a
-    state and the table grows. For prediction, `actions` may be None.
+    state and the table grows. For prediction, `actions` may be None. `features` is as for `train`.
 
     >>> agent = Agent("q-learning", states=None, actions=2, gamma=0.5)
     >>> agent.update("hungry", 1, 4.0, "fed", terminated=True)
@@ -50,16 +52,14 @@ class Agent:
         *,
         policy: Any = None,
         behaviour: Any = None,
+        features: Any = None,
     ) -> None:
         self.method = as_method(method)
         if actions is None and not self.method.predicts:
             raise InputError(f"{self.method.title} chooses actions, so actions cannot be None")
         self._spaces = states, actions
-        self._actions = tasks.indexer(1 if actions is None else actions, "action")
-        space = None if states is None else tasks.indexer(states, "state")
-        counted = space is not None and np.isscalar(states)  # a count promises a row for each
-        rows = FixedRows(space) if space and counted else rows_for(space, self._actions.size)
-        shape = shape_of(rows, self._actions.size)
+        shape = space_shape(states, 1 if actions is None else actions, features, "state")
+        self._actions, rows = tasks.indexer(1 if actions is None else actions, "action"), shape.rows
         layout = completed(shape, self.method, gamma, initial, policy, behaviour)
         self.method = self.method.resolved(layout)
         self.gamma, self.seed = layout.gamma, checked_seed(seed)
@@ -70,7 +70,7 @@ class Agent:
     def _attach(self) -> None:
         """Carry on from what has been learned, whether that is nothing yet or a saved file."""
         learning, rows = self._learning, self._rows
-        self._row = self._growing_row if rows.grows else rows.row
+        self._row = self._passing if rows is None else self._growing_row if rows.grows else rows.row
         self._number, self._member = self._actions.index, self._actions.members()
         self._masked = set(np.flatnonzero(~learning.learner.legal.mask().all(axis=1)).tolist())
         self._bind()
@@ -84,7 +84,7 @@ class Agent:
 
     def __repr__(self) -> str:
         return (
-            f"<Agent: {self.method.title}, {len(self._rows):,} states, "
+            f"<Agent: {self.method.title}, {self._extent}, "
             f"gamma {self.gamma:g}, {self.steps:,} steps>"
         )
 
@@ -126,9 +126,12 @@ class Agent:
             )
         number = self._number(action) if action is not None else self._no_action()
         next_number = NO_ACTION if next_action is None or terminated else self._number(next_action)
-        row = next_row = self._row(state)
-        if not terminated:
-            next_row = self._row(next_state)
+        if self._rows is None:
+            row, next_row = self._points(state, next_state, terminated, next_mask)
+        elif terminated:
+            row = next_row = self._row(state)
+        else:
+            row, next_row = self._row(state), self._row(next_state)
             if next_mask is not None:
                 if (
                     next_action is not None
@@ -141,7 +144,7 @@ class Agent:
 
     def value(self, state: Any) -> float:
         """What a state is worth: for action values, the best legal one."""
-        row = self._rows.find(state)
+        row = self._find(state)
         return (
             float(self._learning.layout.initial) if row is None else self._learning.best_value(row)
         )
@@ -150,7 +153,7 @@ class Agent:
         """The chance of each action, as `act` would choose."""
         learning, n_actions = self._learning, self._actions.size
         allowed = checked_mask("mask", mask, n_actions)
-        row = self._rows.find(state)
+        row = self._find(state)
         if row is None:
             return np.asarray(allowed / allowed.sum())
         before = np.isfinite(learning.learner.legal.penalties.reshape(-1, n_actions)[row])
@@ -163,17 +166,22 @@ class Agent:
     @property
     def v(self) -> Floats:
         """A copy of each state's value, in the order of `states`."""
-        return self._learning.read(len(self._rows)).v
+        return self._learning.read(len(self._listed)).v
 
     @property
     def q(self) -> Floats | None:
         """A copy of the action values, masked or not. None if the method learns none."""
-        return self._learning.read(len(self._rows)).scores if self.method.learns_q else None
+        return self._learning.read(len(self._listed)).scores if self.method.learns_q else None
 
     @property
     def states(self) -> list[Any]:
         """The state of each row. A growing table has them in the order that they were met."""
-        return list(self._rows.labels())
+        return list(self._listed.labels())
+
+    @property
+    def weights(self) -> Floats | None:
+        """With features, a copy: shape (features, actions), or (features,) for state values."""
+        return self._learning.public_weights()
 
     @property
     def steps(self) -> int:
@@ -185,14 +193,45 @@ class Agent:
 
         save_agent(self._learning, self._rows, self._spaces, self.seed, path)
 
+    @property
+    def _extent(self) -> str:
+        return "continuous states" if self._rows is None else f"{len(self._rows):,} states"
+
+    @property
+    def _listed(self) -> Rows:
+        if self._rows is None:
+            raise InputError("continuous states cannot be listed: use .act, .value or .weights")
+        return self._rows
+
+    def _find(self, state: Any) -> int | None:
+        return self._passing(state) if self._rows is None else self._rows.find(state)
+
+    def _passing(self, state: Any) -> int:
+        return self._learning.points.find(state)
+
+    def _points(self, state: Any, next_state: Any, terminated: bool, mask: Any) -> tuple[int, int]:
+        """The rows of a continuous step. One that starts afresh first frees the episode before."""
+        points = self._learning.points
+        if mask is not None:
+            raise InputError(_NO_MASKS)
+        if not terminated:
+            points.find(next_state)  # refuses a bad one before anything has changed
+        row = points.find(state)
+        if row == points.spare:
+            self._learning.handle.bind(guided.cut)()
+            row = points.add(state)
+        return row, row if terminated else points.add(next_state)
+
     def _growing_row(self, state: Any) -> int:
-        row = self._rows.row(state)
+        row = self._listed.row(state)
         if row >= self._learning.layout.n_states:
             self._learning.make_room(row + 1)
             self._bind()
         return row
 
     def _restrict(self, row: int, mask: Any, name: str) -> None:
+        if self._rows is None:
+            raise InputError(_NO_MASKS)
         if mask is None:
             self._learning.set_legal(row, np.ones(self._actions.size, np.bool_))
             self._masked.discard(row)

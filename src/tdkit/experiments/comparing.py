@@ -36,6 +36,7 @@ def compare(
     seed: int = 0,
     policy: Any = None,
     behaviour: Any = None,
+    features: Any = None,
     initial: Any = None,
     client: Any = None,
     out: PathLike | None = None,
@@ -57,14 +58,14 @@ def compare(
         require_client(client)
     budget, loaded = Budget(episodes, steps), tasks.load(task)
     if methods is None:
-        methods = default_method(loaded, policy is not None or behaviour is not None)
+        methods = default_method(loaded, policy is not None or behaviour is not None, features)
     named = _named(methods)
     runs = (10 if isinstance(loaded, Environment) else 100) if runs is None else runs
     runs = checks.count("runs", runs, 1, MOST_RUNS // len(named))
     if not budget.size:
         endless = isinstance(loaded, MDP) and not loaded.can_end and not (limit or loaded.limit)
         budget = Budget(steps=100_000) if endless else Budget(episodes=500)
-    arguments = {"policy": policy, "behaviour": behaviour, "initial": initial}
+    arguments = {"policy": policy, "behaviour": behaviour, "initial": initial, "features": features}
     setups, checked = {}, {}
     for name, method in named.items():
         kind = type(method)  # settings never change how the other arguments are checked

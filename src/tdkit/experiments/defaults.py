@@ -1,25 +1,41 @@
 """The method and the budget that a task gets when the caller names none."""
 
 from tdkit.experiments.setup import Budget, Setup
-from tdkit.methods import TD, Method, QLearning
+from tdkit.methods import LSTD, TD, GradientTD, Method, QLearning, Sarsa
+from tdkit.methods.method import LINEAR_STEPS
 from tdkit.tasks import MDP, Environment, Simulator, Task
+from tdkit.tasks.spaces import box_bounds
 
 STEPS_PER_PAIR = 400_000
 FEWEST_STEPS, MOST_STEPS = 5_000_000, 250_000_000
 STEPPED_STEPS = 500_000
 STEPPED_REPLAY = 32
+LINEAR_WORK, LSTD_WORK = 10**9, 10**10  # features, and pairs of them, times updates
 
 
-def default_method(task: Task, evaluates: bool) -> Method:
-    """TD if there is a policy to evaluate or nothing to choose, and otherwise Q-learning."""
+def default_method(task: Task, evaluates: bool, features: object = None) -> Method:
+    """TD where there is nothing to choose; else Q-learning for a table, and SARSA with features."""
+    presets = getattr(task, "presets", None) or {}
+    if "behaviour" in presets:
+        return GradientTD()
     if evaluates or not _has_choices(task):
         return TD()
+    if features is not None or _is_continuous(task):
+        return Sarsa(lam=0.9)
     # A step in Python costs as much as hundreds of updates, so each is worth using many times.
     return QLearning(replay=STEPPED_REPLAY if isinstance(task, Environment) else 0)
 
 
 def default_budget(setup: Setup) -> Budget:
     """A few seconds of compiled learning, or about half a minute of stepping at most."""
+    basis = setup.layout.basis
+    if isinstance(setup.method, LSTD):
+        size = basis.size if basis else setup.layout.n_states
+        return Budget(steps=min(max(LSTD_WORK // size**2, 1000), STEPPED_STEPS))
+    if basis is not None:
+        steps = LINEAR_STEPS * (2 if setup.compiled else 1)
+        updates = 1 + setup.method.settings().get("replay", 0)
+        return Budget(steps=max(min(steps, LINEAR_WORK // (basis.active * updates)), 1000))
     if not setup.compiled:
         return Budget(steps=STEPPED_STEPS)
     assert setup.layout.legal is not None
@@ -27,6 +43,12 @@ def default_budget(setup: Setup) -> Budget:
     settings = setup.method.settings()
     updates_per_step = 1 + settings.get("planning", 0) + settings.get("replay", 0)
     return Budget(steps=max(steps // updates_per_step, 1000))
+
+
+def _is_continuous(task: Task) -> bool:
+    if isinstance(task, Environment):
+        return box_bounds(task.observation_space) is not None
+    return isinstance(task, Simulator) and not isinstance(task.states, int)
 
 
 def _has_choices(task: Task) -> bool:

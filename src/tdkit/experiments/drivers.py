@@ -147,6 +147,13 @@ class CompiledDriver(Driver):
             state, action, _, reward, _ = self.trial.paused.item()
             gave = f"step gave next state {state} and reward {reward}"
             fault = f"states run from 0 to {self.n_states - 1}"
+            if self.setup.layout.continuous:
+                gave = (
+                    "step gave a state or a reward" if action != NO_ACTION else "reset gave a state"
+                )
+                raise InputError(
+                    f"at step {self.steps + 1:,}, the simulator's {gave} that is not finite"
+                )
             if not math.isfinite(reward):
                 fault = "rewards must be finite"
             elif 0 <= state < self.n_states:

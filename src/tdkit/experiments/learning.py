@@ -11,9 +11,11 @@ from numpy.typing import NDArray
 from tdkit.compiler.handles import Handle
 from tdkit.engine import values as kernels
 from tdkit.engine.learner import Learner
+from tdkit.engine.linear import read_weights
 from tdkit.engine.storage import Floats, Indices, refill, variables
 from tdkit.errors import DivergenceError, InputError
-from tdkit.methods import Layout, Method
+from tdkit.experiments.points import Points
+from tdkit.methods import DoubleQLearning, DynaQ, GradientTD, Layout, Method, QLearning
 from tdkit.tasks.invariants import require_size
 from tdkit.tasks.labels import brief, numbers
 
@@ -46,17 +48,38 @@ class Learning(Generic[Tree]):
 
     def resize(self, *, keep: bool = True, **sizes: Any) -> None:
         layout = dataclasses.replace(self.layout, **sizes)
-        require_size(layout.n_states, layout.n_actions)
+        require_size(max(layout.n_states, 1), layout.n_actions)
         larger = self._around(self.method.learner(layout))
         if keep:
             refill(larger, variables(self.tree))
         self.layout, self.tree = layout, larger
-        for name in "handle", "_refresh", "best_value":
+        for name in "handle", "points", "_refresh", "best_value":
             vars(self).pop(name, None)
 
     @cached_property
     def handle(self) -> Handle[Tree]:
         return Handle(self.tree)
+
+    @cached_property
+    def points(self) -> Points:
+        assert self.layout.basis is not None
+        return Points(self.layout.basis, self.learner.values.features)
+
+    def weights(self, values: Any) -> Floats:
+        """A copy of the weights of `values`, with shape (features, columns)."""
+        assert self.layout.basis is not None
+        weights = np.zeros((self.layout.basis.size, values.legal.n_actions))
+        read_weights(values.weights, weights.ravel())
+        if not np.isfinite(weights).all():
+            raise self.divergence()
+        return weights
+
+    def public_weights(self) -> Floats | None:
+        """Those of the action values, or else of the state values. None for a table."""
+        if self.layout.basis is None:
+            return None
+        weights = self.weights(self.state_values)
+        return weights if self.method.learns_q else weights.ravel()
 
     @cached_property
     def best_value(self) -> Callable[[int], float]:
@@ -110,7 +133,16 @@ class Learning(Generic[Tree]):
         """The error for values that have run away, with the likeliest cause."""
         settings = self.method.settings()
         cause = "the step size is too large: lower alpha"
-        if self.layout.off_policy:
+        bootstraps_off = self.layout.off_policy or isinstance(
+            self.method, QLearning | DynaQ | DoubleQLearning
+        )
+        if self.layout.basis and bootstraps_off and not isinstance(self.method, GradientTD):
+            cure = "td.GradientTD or td.LSTD" if self.method.predicts else "td.Sarsa"
+            cause = (
+                "bootstrapping off-policy with features, which can diverge at any step size: "
+                f"use {cure}"
+            )
+        elif self.layout.off_policy:
             cause = "importance ratios multiply the step size: lower alpha, n or lam"
         elif settings.get("offline"):
             cause = "offline, the steps of all an episode's visits add up: lower alpha"

@@ -10,6 +10,7 @@ from tdkit.engine import history
 from tdkit.errors import InputError
 from tdkit.experiments.drivers import Driver
 from tdkit.experiments.learning import Estimates, checked_mask
+from tdkit.experiments.points import values_at
 from tdkit.experiments.score import Score, score
 from tdkit.experiments.scoring import Answers
 from tdkit.experiments.setup import Budget
@@ -38,6 +39,8 @@ class Run(Shown):
         self.method: Method = driver.setup.method
         self.gamma, self.seed = driver.setup.layout.gamma, driver.setup.seed
         self.limit, self.compiled = driver.setup.limit, driver.setup.compiled
+        self.continuous = driver.setup.layout.continuous
+        self.features = driver.setup.layout.basis and driver.setup.layout.basis.given
         self.steps, self.episodes = driver.steps, driver.episodes
         self.truncations = driver.truncations
         self.bin_size = int(driver.trial.history.cursor["width"])
@@ -45,18 +48,40 @@ class Run(Shown):
 
     @property
     def v(self) -> Floats:
-        """Each state's value; for control, that of its greedy action."""
+        """Each state's value; for control, that of its greedy action. Empty if continuous."""
         return self._estimates.v
+
+    @cached_property
+    def weights(self) -> Floats | None:
+        """With features: shape (features, actions), or (features,) for state values."""
+        return self._driver.learning.public_weights()
+
+    def value(self, observation: Any) -> float:
+        """What a state is worth, given in the task's own terms."""
+        if self.continuous:
+            return float(self.surface([observation])[0][0])
+        row = self._row(observation)
+        return float(self.setup.layout.initial if row is None else self.v[row])
+
+    def surface(self, observations: Any) -> tuple[Floats, NDArray[np.integer[Any]] | None]:
+        """The values and greedy action numbers of many continuous observations."""
+        basis = self.setup.layout.basis
+        if basis is None or self.weights is None or not self.continuous:
+            raise InputError("only continuous states have a surface: see .v and .policy")
+        v = values_at(basis, self.weights.reshape(basis.size, -1), observations).max(axis=1)
+        if self.method.predicts:
+            return v, None
+        return v, values_at(basis, self._acting_weights, observations).argmax(axis=1)
 
     @cached_property
     def q(self) -> Floats | None:
         """Action values, with -inf for illegal actions. None if the method learns none."""
-        return self._estimates.q if self.method.learns_q else None
+        return self._estimates.q if self.method.learns_q and not self.continuous else None
 
     @property
     def policy(self) -> NDArray[np.integer[Any]] | None:
-        """Each state's greedy action. None for prediction."""
-        return None if self.method.predicts else self._estimates.policy
+        """Each state's greedy action. None for prediction, and for continuous states."""
+        return None if self.method.predicts or self.continuous else self._estimates.policy
 
     @cached_property
     def returns(self) -> Floats:
@@ -109,13 +134,14 @@ class Run(Shown):
 
     def act(self, observation: Any, mask: Any = None) -> Any:
         """The greedy action, in the task's own terms."""
-        if self.policy is None:
+        if self.method.predicts:
             raise InputError(f"{self.method.title} evaluates a policy, and learns none to act by")
-        row, estimates = self._rows.find(observation), self._estimates
-        if row is None and self.setup.model:
-            self.setup.model.state_index(observation)  # refuses it by name
-        n_actions = estimates.scores.shape[1]
-        allowed = checked_mask("mask", mask, n_actions)
+        layout, estimates = self.setup.layout, self._estimates
+        allowed = checked_mask("mask", mask, layout.n_actions)
+        if layout.basis and self.continuous:
+            scores = values_at(layout.basis, self._acting_weights, [observation])[0]
+            return self._action(np.where(allowed, scores, -np.inf).argmax())
+        row = self._row(observation)
         if row is None:  # never met, so all actions are alike
             return self._action(allowed.argmax())
         if mask is None or self.compiled:  # an environment's masks may change; a model's cannot
@@ -123,7 +149,7 @@ class Run(Shown):
         if not allowed.any():
             raise InputError(f"no action is legal in state {brief(observation)}")
         scores = np.where(allowed, estimates.scores[row], -np.inf)
-        usual = self.policy[row]
+        usual = estimates.policy[row]
         return self._action(usual if scores[usual] == scores.max() else scores.argmax())
 
     def score(self, episodes: int = 100, *, seed: int | None = None) -> Score:
@@ -151,8 +177,20 @@ class Run(Shown):
         write_table(self.table, path)
 
     @cached_property
+    def _acting_weights(self) -> Floats:
+        return self._driver.learning.weights(self._driver.trial.learner.values)
+
+    def _row(self, observation: Any) -> int | None:
+        row = self._rows.find(observation)
+        if row is None and self.setup.model:
+            self.setup.model.state_index(observation)  # refuses it by name
+        return row
+
+    @cached_property
     def _rows(self) -> Rows:
-        if isinstance(self._driver, SteppedDriver):
+        if self.continuous:
+            raise InputError("continuous states cannot be listed: use .act, .value or .weights")
+        if isinstance(self._driver, SteppedDriver) and self._driver.rows is not None:
             return self._driver.rows
         if isinstance(self.task, MDP) and self.task.state_labels is not None:
             return GrowingRows().recall(self.task.state_labels)

@@ -20,19 +20,23 @@ from tdkit.experiments.stepped import SteppedDriver
 from tdkit.experiments.training import driver_for
 from tdkit.io.archives import Archive, Refusal, write_archive
 from tdkit.io.files import PathLike
+from tdkit.methods.features import FEATURE_SETS, FeatureSet
 from tdkit.methods.records import recall_method, record_method
 from tdkit.tasks import records
 from tdkit.tasks.labels import brief, recall_label, record_label
 from tdkit.tasks.rows import GrowingRows, Rows
 
 
-def recall(archive: Archive, given: tasks.Task | None) -> Run | Agent:
-    """The run or agent in an archive. `given` is the task of a run that could not hold its own."""
+def recall(archive: Archive, given: tasks.Task | None, function: Any = None) -> Run | Agent:
+    """The run or agent in an archive. `given` is the task of a run that could not hold its own.
+
+    `function` is the user's feature function for continuous states, which no file can hold.
+    """
     if archive.header["kind"] == "run":
-        return _recall_run(archive, given)
+        return _recall_run(archive, given, function)
     if given is not None:
         raise Refusal("it holds an agent, which has no task")
-    return _recall_agent(archive)
+    return _recall_agent(archive, function)
 
 
 def save_run(driver: Driver, path: PathLike) -> None:
@@ -47,7 +51,11 @@ def save_run(driver: Driver, path: PathLike) -> None:
 
 
 def save_agent(
-    learning: Learning[Guided], rows: Rows, spaces: tuple[Any, Any], seed: int, path: PathLike
+    learning: Learning[Guided],
+    rows: Rows | None,
+    spaces: tuple[Any, Any],
+    seed: int,
+    path: PathLike,
 ) -> None:
     recorded = [records.record_space(space) for space in spaces]
     write_archive(path, _record(learning, rows, kind="agent", spaces=recorded, seed=seed))
@@ -64,9 +72,20 @@ def _record(learning: Learning[Any], rows: Rows | None, **header: Any) -> Archiv
         "states": _record_keys(rows) if isinstance(rows, GrowingRows) else None,
     }
     initial = np.asarray(layout.initial)
-    if initial.ndim and not learning.method.learns_q:
+    if initial.ndim and initial.shape[1] == 1 and (layout.basis or not learning.method.learns_q):
         initial = initial.ravel()
-    given = {"initial": initial, "policy": layout.policy, "behaviour": layout.behaviour}
+    given: dict[str, Any] = {
+        "initial": initial,
+        "policy": layout.policy,
+        "behaviour": layout.behaviour,
+    }
+    features = layout.basis and layout.basis.given
+    if isinstance(features, FeatureSet):
+        header["features"] = [type(features).__name__, vars(features)]
+    elif callable(features):
+        header["features"] = "function"
+    else:
+        given["features"] = features
     arrays = {f"given/{name}": array for name, array in given.items() if array is not None}
     state = _columns(learning.tree)
     return Archive(header, arrays | {f"state/{name}": array for name, array in state.items()})
@@ -94,13 +113,29 @@ def _columns(tree: Any) -> dict[str, NDArray[Any]]:
     return columns
 
 
-def _arguments(archive: Archive) -> dict[str, Any]:
+def _arguments(archive: Archive, function: Any) -> dict[str, Any]:
     header, given = archive.header, archive.under("given/")
     behaviour = given.get("behaviour", "uniform") if header["off_policy"] else None
-    return given | {"gamma": header["gamma"], "seed": header["seed"], "behaviour": behaviour}
+    features: Any = given.pop("features", None)
+    if header.get("features") == "function":
+        if not callable(features := function):
+            raise Refusal(
+                "its features are a function, and a saved file holds no code: "
+                "give it again, as td.load(path, features=...)"
+            )
+    elif function is not None:
+        raise Refusal("it holds its own features, so none can be given")
+    elif "features" in header:
+        features = FEATURE_SETS[header["features"][0]](**header["features"][1])
+    return given | {
+        "features": features,
+        "gamma": header["gamma"],
+        "seed": header["seed"],
+        "behaviour": behaviour,
+    }
 
 
-def _recall_run(archive: Archive, given: tasks.Task | None) -> Run:
+def _recall_run(archive: Archive, given: tasks.Task | None, function: Any) -> Run:
     header, arrays = archive.header, archive.under("task/")
     task, runnable = records.recall_task(header["task"], arrays)
     if given is not None:
@@ -108,7 +143,7 @@ def _recall_run(archive: Archive, given: tasks.Task | None) -> Run:
             raise Refusal(f"it was learned on {task.name}, and the task given is a different one")
         task, runnable = given, True
     method = recall_method(header["method"])
-    setup = Setup.checked(task, method, limit=header["limit"], **_arguments(archive))
+    setup = Setup.checked(task, method, limit=header["limit"], **_arguments(archive, function))
     driver = driver_for(dataclasses.replace(setup, runnable=runnable))
     rows = driver.rows if isinstance(driver, SteppedDriver) else None
     _restore(archive, driver.learning, rows)
@@ -120,9 +155,9 @@ def _recall_run(archive: Archive, given: tasks.Task | None) -> Run:
     return Run(driver)
 
 
-def _recall_agent(archive: Archive) -> Agent:
+def _recall_agent(archive: Archive, function: Any) -> Agent:
     spaces = map(records.recall_space, archive.header["spaces"])
-    agent = Agent(recall_method(archive.header["method"]), *spaces, **_arguments(archive))
+    agent = Agent(recall_method(archive.header["method"]), *spaces, **_arguments(archive, function))
     _restore(archive, agent._learning, agent._rows)
     agent._attach()
     return agent
@@ -131,8 +166,8 @@ def _recall_agent(archive: Archive) -> Agent:
 def _restore(archive: Archive, learning: Learning[Any], rows: Rows | None) -> None:
     """Fill a new learner, and its rows if they grow, with what was saved."""
     header, state = archive.header, archive.under("state/")
-    # No array can be longer than the longest in the file, which bounds what is allocated.
-    longest = max(learning.layout.room, *map(len, state.values()))
+    # No size can be far past the longest array in the file, which bounds what is allocated.
+    longest = 2 * max(learning.layout.room, *map(len, state.values()))
     sizes = {"room": checks.count("room", header["room"], 2, longest)}
     if isinstance(rows, GrowingRows):
         rows.recall([recall_label(key) for key in header["states"]])

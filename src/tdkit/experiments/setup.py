@@ -10,16 +10,13 @@ from numpy.typing import NDArray
 
 from tdkit import checks, tasks
 from tdkit.errors import InputError
+from tdkit.experiments.shapes import Shape, task_shape
 from tdkit.methods import Layout, Method
 from tdkit.methods.method import Floats
 from tdkit.tasks import MDP, Environment, Indexer, Simulator, Task, policy_probabilities
-from tdkit.tasks.invariants import require_size
 from tdkit.tasks.labels import numbers
-from tdkit.tasks.rows import Rows, rows_for
 
 EPISODE_CAP = 100_000  # steps, where neither the task nor the caller gives a limit
-FIRST_ROWS = 256  # of a table that grows
-MOST_ACTIONS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -63,10 +60,21 @@ class Setup:
         policy: object = None,
         behaviour: object = None,
         initial: object = None,
+        features: object = None,
     ) -> "Setup":
         gamma = task.gamma if gamma is None else gamma
+        presets = getattr(task, "presets", None) or {}
+        if features is None:  # a task's own weights only fit its own features
+            features = presets.get("features")
+            initial = presets.get("initial") if initial is None else initial
+        if policy is None and behaviour is None and method.predicts:
+            policy, behaviour = presets.get("policy"), presets.get("behaviour")
         initial = task.initial if initial is None else initial
-        layout = completed(_shape(task), method, gamma, initial, policy, behaviour)
+        layout = completed(task_shape(task, features), method, gamma, initial, policy, behaviour)
+        if isinstance(task, Simulator) and layout.continuous and callable(features):
+            assert layout.basis is not None
+            basis = dataclasses.replace(layout.basis, compiles=True)
+            layout = dataclasses.replace(layout, basis=basis)
         setup = cls(task, method.resolved(layout), layout, _limit(task, limit), checked_seed(seed))
         setup.check_ends()
         return setup
@@ -102,22 +110,8 @@ def checked_seed(seed: object) -> int:
     return checks.count("seed", seed, 0, 2**128)
 
 
-def environment_rows(task: Environment) -> Rows:
-    """New rows for the observations of an environment."""
-    return rows_for(tasks.indexer(task.observation_space), tasks.indexer(task.action_space).size)
-
-
-def shape_of(rows: Rows, n_actions: int) -> tuple[Layout, bool]:
-    """A layout for these rows, and whether it will grow."""
-    checks.count("the number of actions", n_actions, 1, MOST_ACTIONS)
-    if not rows.grows:
-        require_size(len(rows), n_actions)
-    first_rows = max(2, min(FIRST_ROWS, 2**20 // n_actions))
-    return Layout(first_rows if rows.grows else len(rows), n_actions, 1.0), rows.grows
-
-
 def completed(
-    shape: tuple[Layout, bool],
+    shape: Shape,
     method: Method,
     gamma: object,
     initial: object,
@@ -125,15 +119,18 @@ def completed(
     behaviour: object,
 ) -> Layout:
     """A layout with the caller's arguments checked and filled in."""
-    layout, grows = shape
+    layout = shape.layout
     for name, given in {"policy": policy, "behaviour": behaviour}.items():
         if given is not None and not method.predicts:
             raise InputError(
                 f"{name} is for prediction, as by td.TD(); {method.title} chooses its own actions"
             )
-    for name, given in {"policy": policy, "behaviour": behaviour, "initial": initial}.items():
-        if grows and not isinstance(given, str | None) and numbers(name, given).ndim:
-            raise InputError(f"{name} cannot be an array here: the table grows as states are met")
+    by_state = {"policy": policy, "behaviour": behaviour} | (
+        {} if layout.basis else {"initial": initial}
+    )
+    for name, given in by_state.items():
+        if not shape.listable and not isinstance(given, str | None) and numbers(name, given).ndim:
+            raise InputError(f"{name} cannot be an array here: the states are not known beforehand")
     target, acting = _policy(layout, policy, "policy"), _policy(layout, behaviour, "behaviour")
     if acting is not None:
         _check_coverage(_legal(layout) if target is None else target > 0, acting)
@@ -143,17 +140,8 @@ def completed(
         initial=_initial(layout, method, initial),
         policy=target,
         behaviour=acting,
-        off_policy=behaviour is not None,
+        off_policy=behaviour is not None and not layout.continuous,  # there both are uniform
     )
-
-
-def _shape(task: Task) -> tuple[Layout, bool]:
-    if isinstance(task, MDP):
-        return Layout(task.n_states, task.n_actions, 1.0, legal=task.legal), False
-    if isinstance(task, Simulator):
-        return Layout(task.states, task.actions, 1.0, legal=task.mask), False
-    n_actions = tasks.indexer(task.action_space, "action").size
-    return shape_of(environment_rows(task), n_actions)
 
 
 def _limit(task: Task, limit: object) -> int | None:
@@ -192,12 +180,17 @@ def _check_coverage(wanted: NDArray[np.bool_], behaviour: Floats) -> None:
 def _initial(layout: Layout, method: Method, initial: Any) -> float | Floats:
     if np.ndim(values := numbers("initial", initial)) == 0:
         return checks.number("initial", values.item())
-    shape = (layout.n_states, layout.n_actions) if method.learns_q else (layout.n_states,)
+    shape: tuple[int, ...] = (
+        (layout.n_states, layout.n_actions) if method.learns_q else (layout.n_states,)
+    )
+    if layout.basis:  # weights, which may be the same for every action
+        shape = (layout.basis.size, *shape[1:])[: values.ndim]
     if values.shape != shape:
         raise InputError(f"initial must be a number or have shape {shape}, not {values.shape}")
-    table = values.astype(np.float64).reshape(layout.n_states, -1)
-    if method.learns_q:
+    table = values.astype(np.float64).reshape(shape[0], -1)
+    if method.learns_q and not layout.basis:
         table = np.where(_legal(layout), table, 0.0)  # an illegal action's value reads as -inf
     if len(bad := np.argwhere(~np.isfinite(table))):
-        raise InputError(f"initial must be finite, but is {table[*bad[0]]} in state {bad[0][0]}")
+        place = "for feature" if layout.basis else "in state"
+        raise InputError(f"initial must be finite, but is {table[*bad[0]]} {place} {bad[0][0]}")
     return table

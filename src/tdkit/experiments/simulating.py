@@ -53,6 +53,10 @@ def simulate(
     setup = Setup.checked(
         tasks.load(task), _Logging(alpha=1.0), gamma=0, limit=limit, seed=seed, policy=policy
     )
+    if setup.layout.continuous:
+        raise InputError(
+            f"simulate needs discrete states, and {setup.task.name} has continuous ones"
+        )
     if setup.limit is None and setup.model is not None and not setup.model.can_end:
         raise InputError(f"{setup.task.name} never ends: give a limit on an episode's steps")
     driver = driver_for(setup)
@@ -98,7 +102,7 @@ def _frame(driver: Driver) -> pd.DataFrame:
 
 def _labels(driver: Driver) -> tuple[Sequence[Hashable] | None, Sequence[Hashable] | None]:
     """Those of the states and those of the actions."""
-    if isinstance(driver, SteppedDriver):
+    if isinstance(driver, SteppedDriver) and driver.rows is not None:
         actions = driver.setup.actions
         return driver.rows.labels(), [actions.member(at) for at in range(actions.size)]
     model = driver.setup.model

@@ -10,7 +10,8 @@ from tdkit.engine.history import History
 from tdkit.engine.trial import NO_STATE, PAUSED
 from tdkit.errors import InputError
 from tdkit.experiments.drivers import SLICE, Driver
-from tdkit.experiments.setup import Setup, environment_rows
+from tdkit.experiments.setup import Setup
+from tdkit.experiments.shapes import environment_rows
 from tdkit.tasks import Environment
 from tdkit.tasks.rows import GrowingRows
 
@@ -22,7 +23,7 @@ class SteppedDriver(Driver):
         super().__init__(setup, history)
         assert isinstance(setup.task, Environment)
         self.task = setup.task
-        self.rows = environment_rows(setup.task)
+        self.rows = None if setup.layout.continuous else environment_rows(setup.task)
         self.env: Any = None  # set while it stands where the trial last saw it
         self.spare: Any = None  # an environment to use, rather than making one
 
@@ -40,7 +41,7 @@ class SteppedDriver(Driver):
 
     @property
     def n_states(self) -> int:
-        return len(self.rows)
+        return 0 if self.rows is None else len(self.rows)
 
     def statuses(self) -> Iterator[int]:
         env, self.env = self.env, None
@@ -57,7 +58,8 @@ class SteppedDriver(Driver):
     def _play(self, env: Any, seed: int | None) -> Iterator[int]:
         learning, handle, next_report = self.learning, None, 0.0
         step, member, isfinite = env.step, self.setup.actions.members(), math.isfinite
-        row = self._growing_row if self.rows.grows else self.rows.row
+        rows = self.rows
+        row = self._point if rows is None else self._growing_row if rows.grows else rows.row
         while True:
             try:
                 start = NO_STATE
@@ -94,7 +96,11 @@ class SteppedDriver(Driver):
     def _bind(self) -> None:
         self._observe = self.learning.handle.bind(stepping.observe, float, int, bool, bool)
 
+    def _point(self, observation: object) -> int:
+        return self.learning.points.add(observation)
+
     def _growing_row(self, observation: object) -> int:
+        assert self.rows is not None
         row = self.rows.row(observation)
         if row >= self.learning.layout.n_states:
             self.learning.make_room(row + 1)

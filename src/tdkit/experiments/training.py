@@ -33,14 +33,17 @@ def train(
     seed: int = 0,
     policy: Any = None,
     behaviour: Any = None,
+    features: Any = None,
     initial: Any = None,
     save: PathLike | None = None,
 ) -> Run:
     """Learn from a task, for so many `episodes` or `steps`. Every argument but `task` is optional.
 
     A prediction method evaluates `policy` (by default uniform), off-policy if `behaviour` is given.
-    `initial` is where the estimates start, and `limit` truncates episodes. `save` names a file
-    that is written every 30 seconds and at the end. Ctrl-C returns what was learned so far.
+    `features` is a `TileCoding`, `Fourier` or `Bins`, a matrix with a row for each state, or a
+    function of the state; a Box gets tiles by default. `initial` is where the estimates start, and
+    `limit` truncates episodes. `save` names a file that is written every 30 seconds and at the end.
+    Ctrl-C returns what was learned so far.
 
     >>> run = train("cliff", episodes=500)
     >>> run.gap, run.act(36)
@@ -50,13 +53,14 @@ def train(
     evaluates = policy is not None or behaviour is not None
     setup = Setup.checked(
         loaded,
-        default_method(loaded, evaluates) if method is None else as_method(method),
+        default_method(loaded, evaluates, features) if method is None else as_method(method),
         gamma=gamma,
         limit=limit,
         seed=seed,
         policy=policy,
         behaviour=behaviour,
         initial=initial,
+        features=features,
     )
     driver = driver_for(setup)
     if isinstance(driver, SteppedDriver):

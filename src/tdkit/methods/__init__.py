@@ -10,19 +10,25 @@ from tdkit.methods.control import (
     QLearning,
     Sarsa,
 )
+from tdkit.methods.features import Bins, Fourier, TileCoding
 from tdkit.methods.method import Layout, Method
 from tdkit.methods.own import Rule
 from tdkit.methods.prediction import TD, LambdaReturn, MonteCarlo
 from tdkit.methods.schedules import Exponential, Linear, PerVisit
+from tdkit.methods.stable import LSTD, GradientTD
 
 __all__ = [
+    "LSTD",
     "METHODS",
     "TD",
     "ActorCritic",
+    "Bins",
     "DoubleQLearning",
     "DynaQ",
     "ExpectedSarsa",
     "Exponential",
+    "Fourier",
+    "GradientTD",
     "LambdaReturn",
     "Layout",
     "Linear",
@@ -33,5 +39,6 @@ __all__ = [
     "QLearning",
     "Rule",
     "Sarsa",
+    "TileCoding",
     "grid",
 ]

@@ -8,7 +8,7 @@ from typing import Any
 
 from tdkit import checks
 from tdkit.errors import InputError
-from tdkit.methods import control, prediction
+from tdkit.methods import control, prediction, stable
 from tdkit.methods.method import Method
 
 LARGEST_GRID = 100_000
@@ -19,6 +19,8 @@ METHODS: dict[str, type[Method]] = {
         prediction.TD,
         prediction.MonteCarlo,
         prediction.LambdaReturn,
+        stable.LSTD,
+        stable.GradientTD,
         control.Sarsa,
         control.ExpectedSarsa,
         control.QLearning,

@@ -4,6 +4,8 @@ import dataclasses
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+import numpy as np
+
 from tdkit.engine.bootstraps import BestAction, ExpectedAction, NextAction, NextState
 from tdkit.engine.learner import Learner
 from tdkit.engine.rules.actor_critic import ActorAndCritic
@@ -12,6 +14,7 @@ from tdkit.engine.rules.one_step import OneStep
 from tdkit.engine.rules.planning import Model, Planning, Replay
 from tdkit.errors import InputError
 from tdkit.methods.assembly import Assembly
+from tdkit.methods.basis import Basis
 from tdkit.methods.method import Exploring, Layout, Method, check_reach, trace_defaults
 from tdkit.methods.prediction import TD
 from tdkit.methods.schedules import PerVisit, Rate
@@ -123,7 +126,7 @@ class DoubleQLearning(Exploring):
 
     def learner(self, layout: Layout) -> Learner:
         parts = Assembly(self, layout)
-        pair = Pair.starting_at(parts.starting_values(), parts.legal)
+        pair = parts.over(Pair(np.repeat(parts.starting_weights(), 2)))
         return parts.learner(pair, Double(), BestAction())
 
 
@@ -167,6 +170,7 @@ class DynaQ(Exploring):
 
     def learner(self, layout: Layout) -> Learner:
         parts = Assembly(self, layout)
+        parts.require_states("Dyna-Q's model")
         model = Model.empty(layout.n_states, layout.n_actions, layout.room)
         return parts.learner(
             parts.values(), Planning(self.planning, model, OneStep()), BestAction()
@@ -195,9 +199,15 @@ class ActorCritic(Method):
     def defaults(self, layout: Layout) -> dict[str, Any]:
         return {"alpha": round(0.1 * max(1 - self.lam, 0.02), 12)}
 
+    def linear_defaults(
+        self, layout: Layout, basis: Basis, usual: dict[str, Any]
+    ) -> dict[str, Any]:
+        return {"alpha": min(usual["alpha"] / (basis.square * basis.step_scale), 2)}
+
     def learner(self, layout: Layout) -> Learner:
-        critic = TD(self.alpha, lam=self.lam).resolved(layout).learner(layout)
         parts = Assembly(self, dataclasses.replace(layout, initial=0.0))
+        judge = Assembly(TD(self.alpha), layout, parts.features)
+        critic = judge.bootstrapping(NextState(), 1, self.lam, "accumulating")
         rule = ActorAndCritic(critic, self.lam, self.actor_alpha is None)
         actor = parts.learner(
             parts.values(traced=True),

@@ -10,10 +10,12 @@ from numpy.typing import NDArray
 
 from tdkit import checks
 from tdkit.errors import InputError
-from tdkit.methods.schedules import PerVisit, Rate, checked_rate
+from tdkit.methods.basis import Basis
+from tdkit.methods.schedules import Exponential, PerVisit, Rate, checked_rate
 
 Floats = NDArray[np.float64]
 
+LINEAR_STEPS = 1_000_000  # over which the default rates with features die down
 TRACES = ("accumulating", "replacing", "dutch")
 
 
@@ -30,6 +32,12 @@ class Layout:
     behaviour: Floats | None = None  # None is uniform if `off_policy`, and else the policy
     off_policy: bool = False
     room: int = 512  # for remembered steps; it is doubled whenever a rule is full
+    basis: Basis | None = None  # None is a table
+
+    @property
+    def continuous(self) -> bool:
+        """If so, there are no states to list, and `n_states` is 0."""
+        return self.basis is not None and self.basis.continuous
 
     @property
     def largest_ratio(self) -> float:
@@ -83,16 +91,37 @@ class Method:
 
     def resolved(self, layout: Layout) -> "Method":
         """The same method with its defaults written out."""
-        unset = {
-            name: value
-            for name, value in self.defaults(layout).items()
-            if getattr(self, name) is None
-        }
-        return dataclasses.replace(self, **unset)
+        usual = self.defaults(layout)
+        if layout.basis is not None:
+            usual |= self.linear_defaults(layout, layout.basis, usual)
+        unset = {name: value for name, value in usual.items() if getattr(self, name) is None}
+        method = dataclasses.replace(self, **unset)
+        if layout.basis is None and method.alpha is not None:
+            checked_rate("alpha, for a table,", method.alpha, 1, zero=False)
+        return method
 
     def defaults(self, layout: Layout) -> dict[str, Any]:
         """What stands in for each setting that is None."""
         return {"alpha": self.usual_alpha}
+
+    def linear_defaults(
+        self, layout: Layout, basis: Basis, usual: dict[str, Any]
+    ) -> dict[str, Any]:
+        """What changes with features. An update moves many states, so rates go by the clock."""
+        changed: dict[str, Any] = {}
+        trace = self.settings().get("trace") or usual.get("trace")
+        if "trace" in usual and not layout.off_policy:
+            trace, changed["trace"] = self.settings()["trace"] or "dutch", "dutch"
+        start = 0.1 if self.predicts or self.needs_ends else 0.3
+        if trace == "accumulating":
+            start *= max(1 - self.settings()["lam"], 0.02)
+        start /= layout.largest_ratio * basis.square * basis.step_scale
+        start *= 0.1 if self.settings().get("offline") else 1.0
+        start = float(f"{min(start, 2):.3g}")
+        changed["alpha"] = Exponential(start, start / (100 if self.predicts else 10), LINEAR_STEPS)
+        if "epsilon" in usual:
+            changed["epsilon"] = Exponential(0.1, 0.001, LINEAR_STEPS) if layout.continuous else 0.1
+        return changed
 
     def checked(self, name: str, value: object) -> object:
         """One setting in its plain form."""
@@ -144,7 +173,9 @@ def trace_defaults(lam: float, trace: str | None, usual: str, alpha: PerVisit) -
 
 
 _CHECKS: dict[str, Any] = {
-    "alpha": lambda name, value: checked_rate(name, value, 1, zero=False),
+    "alpha": lambda name, value: checked_rate(name, value, 2, zero=False),
+    "beta": lambda name, value: checks.number(name, value, 0, 2, above=True),
+    "ridge": lambda name, value: checks.number(name, value, 0, above=True),
     "actor_alpha": lambda name, value: checked_rate(name, value, math.inf, zero=False),
     "epsilon": lambda name, value: checked_rate(name, value, 1, zero=True),
     "temperature": lambda name, value: checked_rate(name, value, math.inf, zero=False),

@@ -65,7 +65,7 @@ class Rule(Exploring):
         # A rule can add bonuses of its own, so the rewards alone do not bound its values.
         learner.clock["scale"] = max(learner.clock["scale"], 1.0, *map(abs, own.values()))
         name = f"{self.name}.update(self, values, step)"
-        return learner._replace(rule=own_rule(name, type(self).update, own, learner))
+        return learner._replace(rule=own_rule(name, type(self).update, own, learner, parts.cells))
 
 
 _INHERITED = {setting.name for setting in dataclasses.fields(Rule)}

@@ -4,9 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from tdkit.tasks.control import cart_pole, mountain_car
 from tdkit.tasks.grids import CLIFF_MOVES, Rewards, grid_world
 from tdkit.tasks.mdp import MDP, Grid
 from tdkit.tasks.outcomes import from_outcomes
+from tdkit.tasks.simulator import Simulator
 
 
 @dataclass(frozen=True)
@@ -19,9 +23,9 @@ class BuiltIn:
 
     name: str
     description: str
-    model: Callable[..., MDP]
+    model: Callable[..., MDP | Simulator]
 
-    def build(self) -> MDP:
+    def build(self) -> MDP | Simulator:
         """A new copy of the task."""
         return self.model(name=self.name)
 
@@ -88,6 +92,26 @@ def _conditioning(name: str) -> MDP:
     return from_outcomes(P, gamma=1.0, name=name)
 
 
+def _baird(name: str) -> MDP:
+    # Action 0 goes to any of the six upper states, and action 1 to the lower one.
+    P = [[[(1 / 6, upper, 0.0, False) for upper in range(6)], [(1.0, 6, 0.0, False)]]] * 7
+    presets = {
+        "features": np.column_stack([np.diag([2.0] * 6 + [1.0]), [1.0] * 6 + [2.0]]),
+        "initial": np.array([1.0] * 6 + [10.0, 1.0]),
+        "policy": np.ones(7, int),
+        "behaviour": np.tile([6 / 7, 1 / 7], (7, 1)),
+    }
+    return from_outcomes(P, start=np.full(7, 1 / 7), gamma=0.99, name=name, presets=presets)
+
+
+def _boyan(name: str) -> MDP:
+    # After Boyan (2002). The four features peak at states 12, 8, 4 and 0.
+    hops = [[[(0.5, at - hop, -3.0, at == hop) for hop in (1, 2)]] for at in range(2, 13)]
+    features = np.maximum(1 - abs(np.arange(13)[:, None] - [12, 8, 4, 0]) / 4, 0)
+    P = [[], [[(1.0, 0, -2.0, True)]], *hops]
+    return from_outcomes(P, start=12, gamma=1.0, name=name, presets={"features": features})
+
+
 BUILT_IN = {
     task.name: task
     for task in (
@@ -98,5 +122,9 @@ BUILT_IN = {
         BuiltIn("maze", "A 6 x 9 maze that pays only at the goal", _maze),
         BuiltIn("max-bias", "Noisy rewards make the worse of two choices look better", _max_bias),
         BuiltIn("conditioning", "A cue, and a reward of 1 fifty steps later", _conditioning),
+        BuiltIn("baird", "Seven states on which off-policy linear TD diverges", _baird),
+        BuiltIn("boyan", "A chain of 13 states whose values are linear in 4 features", _boyan),
+        BuiltIn("mountain-car", "A weak car must rock its way out of a valley", mountain_car),
+        BuiltIn("cart-pole", "Keep a pole upright on a cart for 500 steps", cart_pole),
     )
 }

@@ -63,6 +63,7 @@ class MDP:
     state_labels: Sequence[Hashable] | None = None
     action_labels: Sequence[Hashable] | None = None
     grid: Grid | None = None
+    presets: Mapping[str, Any] | None = None  # a published task's features, policies and weights
 
     def __post_init__(self) -> None:
         invariants.enforce(self)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tdkit.tasks.built_in import BUILT_IN
 from tdkit.tasks.environment import Environment
 from tdkit.tasks.labels import recall_label, record_label
 from tdkit.tasks.loading import Task, load
@@ -21,7 +22,7 @@ _OUTCOMES = "offsets", "probability", "next_state", "reward", "terminated", "sta
 
 
 def record_space(space: Any) -> Any:
-    """JSON for a discrete Gymnasium space, a count or None."""
+    """JSON for a Gymnasium space, a count or None."""
     if space is None or np.isscalar(space):
         return space and int(space)  # type: ignore[arg-type]
     from gymnasium import spaces
@@ -32,6 +33,12 @@ def record_space(space: Any) -> Any:
         case spaces.MultiDiscrete():
             sizes, starts = space.nvec.tolist(), space.start.tolist()
             return {"nvec": sizes, "start": starts, "dtype": str(space.dtype)}
+        case spaces.Box():
+            return {
+                "low": space.low.tolist(),
+                "high": space.high.tolist(),
+                "dtype": str(space.dtype),
+            }
         case spaces.MultiBinary():
             return {"bits": list(space.shape)}
         case spaces.Tuple():
@@ -49,6 +56,8 @@ def recall_space(record: Any) -> Any:
             return spaces.Discrete(size, start=start)
         case {"nvec": sizes, "start": starts, "dtype": dtype}:
             return spaces.MultiDiscrete(sizes, dtype, start=starts)
+        case {"low": low, "high": high, "dtype": dtype}:
+            return spaces.Box(np.array(low, dtype), np.array(high, dtype), dtype=dtype)
         case {"bits": shape}:
             return spaces.MultiBinary(shape)
         case {"tuple": inner}:
@@ -62,7 +71,10 @@ def record_task(task: Task) -> tuple[dict[str, Any], Arrays]:
     record = {"name": task.name, "gamma": task.gamma, "limit": task.limit}
     if isinstance(task, Simulator):
         shape = {"kind": "simulator", "states": task.states, "actions": task.actions}
-        return record | shape, {"legal": task.mask}
+        if isinstance(task.states, int):
+            return record | shape, {"legal": task.mask}
+        built_in = task.name in BUILT_IN and task.step is getattr(load(task.name), "step", None)
+        return record | shape | {"states": list(map(list, task.states)), "built_in": built_in}, {}
     if isinstance(task, Environment):
         spaces = [record_space(task.observation_space), record_space(task.action_space)]
         return record | {"kind": "environment", "spaces": spaces, "id": _id(task)}, {}
@@ -84,7 +96,10 @@ def recall_task(record: dict[str, Any], arrays: Arrays) -> tuple[Task, bool]:
     settings = dict(record)
     kind = settings.pop("kind")
     if kind == "simulator":
-        return Simulator(_absent, _absent, legal=arrays["legal"].item, **settings), False
+        if settings.pop("built_in", False):
+            return BUILT_IN[settings["name"]].build(), True
+        legal = arrays["legal"].item if arrays else None
+        return Simulator(_absent, _absent, legal=legal, **settings), False
     if kind == "environment":
         import gymnasium as gym
 

@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 from tdkit import checks
 from tdkit.errors import InputError
 from tdkit.tasks.invariants import require_size
+from tdkit.tasks.labels import numbers
 from tdkit.tasks.mdp import DEFAULT_GAMMA
+from tdkit.tasks.spaces import box_bounds
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -21,7 +23,8 @@ class Simulator:
     `reset(rng)` gives a state, and `step(state, action, rng)` gives
     `(next_state, reward, terminated)`. States and actions are numbered from 0. All chance must
     come from `rng`, which has `random()`, `integers(n)` and `normal()`. `legal(state, action)`,
-    if given, says which actions a state allows.
+    if given, says which actions a state allows. For continuous states, `states` is a Box or
+    `(low, high)`, and a state is a tuple of floats.
 
     >>> def reset(rng):
     ...     return 0
@@ -33,7 +36,7 @@ class Simulator:
 
     reset: Callable[[Any], Any]
     step: Callable[[Any, int, Any], tuple[Any, float, bool]]
-    states: int
+    states: Any
     actions: int
     _: KW_ONLY
     legal: Callable[[int, int], bool] | None = None
@@ -49,15 +52,26 @@ class Simulator:
         for name, function in functions.items():
             if not callable(function):
                 raise InputError(f"{name} must be a function, not {function!r}")
-        for name in "states", "actions", *(["limit"] if self.limit is not None else []):
+        for name in "actions", *(["limit"] if self.limit is not None else []):
             object.__setattr__(self, name, checks.count(name, getattr(self, name)))
         object.__setattr__(self, "gamma", checks.number("gamma", self.gamma, 0, 1))
-        require_size(self.states, self.actions)
+        if np.isscalar(self.states):
+            object.__setattr__(self, "states", count := checks.count("states", self.states))
+            require_size(count, self.actions)
+            return
+        bounds = numbers("states", box_bounds(self.states) or self.states).astype(np.float64)
+        if bounds.ndim != 2 or len(bounds) != 2 or not bounds.size:
+            raise InputError(
+                "states must be a count, a Box, or (low, high) with a bound for each dimension"
+            )
+        if self.legal is not None:
+            raise InputError("legal needs states that are numbered, not continuous ones")
+        object.__setattr__(self, "states", tuple(map(tuple, bounds.tolist())))
 
     def __repr__(self) -> str:
-        return (
-            f"<{self.name}: {self.states:,} states, {self.actions:,} actions, gamma {self.gamma:g}>"
-        )
+        counted = isinstance(self.states, int)
+        states = f"{self.states:,} states" if counted else f"{len(self.states[0])} dimensions"
+        return f"<{self.name}: {states}, {self.actions:,} actions, gamma {self.gamma:g}>"
 
     @cached_property
     def mask(self) -> NDArray[np.bool_]:

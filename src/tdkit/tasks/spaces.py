@@ -168,3 +168,10 @@ def _part(space: object, name: str) -> _Part:
         f"a table needs discrete {name}s (a count, Discrete, MultiDiscrete, MultiBinary, or a "
         f"Tuple or Dict of these), not {brief(space)}"
     )
+
+
+def box_bounds(space: Any) -> tuple[Any, Any] | None:
+    """The flat lower and upper bounds of a Box, or None for anything else."""
+    if not (hasattr(space, "low") and hasattr(space, "high")):
+        return None
+    return np.ravel(space.low).astype(np.float64), np.ravel(space.high).astype(np.float64)

@@ -1,15 +1,12 @@
 """Double Q-learning (Sutton and Barto, section 6.7)."""
 
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
-import numpy as np
-
+from tdkit.compiler import part
 from tdkit.engine.chance import happens
 from tdkit.engine.learner import Learner, Step
-from tdkit.engine.legal import Legal
 from tdkit.engine.rules import rule
-from tdkit.engine.storage import Floats, Indices, unsigned
-from tdkit.engine.values import searchable
+from tdkit.engine.storage import Floats, unsigned
 
 
 @rule
@@ -17,9 +14,10 @@ class Double(NamedTuple):
     """Q1(S, A) += alpha (R + gamma Q2(S', argmax Q1(S', .)) - Q1(S, A)), or the reverse."""
 
     def update(self, learner: Learner, step: Step) -> float:
-        word, pair = learner.stream.word(), learner.values
+        word, values = learner.stream.word(), learner.values
         coin = int(happens(word, 0.5))
-        q1, q2 = pair.side(coin), pair.side(1 - coin)
+        q1 = values.using(Half(values.weights.both, coin))
+        q2 = values.using(Half(values.weights.both, 1 - coin))
         target = step.reward
         if not step.terminated:
             target += learner.gamma * q2.get(step.next_state, q1.greedy(step.next_state, word))
@@ -28,48 +26,28 @@ class Double(NamedTuple):
         return delta
 
 
-@searchable
-class Side(NamedTuple):
-    """One table of a pair. It is picked by arithmetic, as a branch on a coin cannot be foreseen."""
+@part
+class Half(NamedTuple):
+    """One set of a pair. It is picked by arithmetic, as a branch on a coin cannot be foreseen."""
 
     both: Floats
-    legal: Legal
-    tied: Indices
-    guesses: Indices
     coin: int
 
-    def place(self, state: int, action: int) -> int:
-        return unsigned(2 * (state * self.legal.n_actions + action) + self.coin)  # type: ignore[no-any-return]
+    def get(self, i: int) -> float:
+        return float(self.both[unsigned(2 * i + self.coin)])
 
-    def get(self, state: int, action: int) -> float:
-        return float(self.both[self.place(state, action)])
-
-    def add(self, state: int, action: int, amount: float) -> None:
-        self.both[self.place(state, action)] += amount
+    def add(self, i: int, amount: float) -> None:
+        self.both[unsigned(2 * i + self.coin)] += amount
 
 
-@searchable
+@part
 class Pair(NamedTuple):
-    """Two tables, interleaved, which act as their mean."""
+    """Two sets of weights, interleaved, which read as their mean."""
 
     both: Floats
-    legal: Legal
-    tied: Indices
-    guesses: Indices
 
-    @classmethod
-    def starting_at(cls, q: Floats, legal: Legal) -> Self:
-        tied, guesses = np.zeros(legal.n_actions, np.int32), np.zeros_like(legal.counts)
-        return cls(np.repeat(q, 2), legal, tied, guesses)
-
-    def side(self, coin: int) -> Side:
-        return Side(self.both, self.legal, self.tied, self.guesses, coin)
-
-    def cell(self, state: int, action: int) -> int:
-        return state * self.legal.n_actions + action
-
-    def get(self, state: int, action: int) -> float:
-        return 0.5 * (self.side(0).get(state, action) + self.side(1).get(state, action))
+    def get(self, i: int) -> float:
+        return 0.5 * (Half(self.both, 0).get(i) + Half(self.both, 1).get(i))
 
     def finish(self) -> None:
         pass

@@ -10,7 +10,7 @@ import numpy as np
 from numba import types
 
 from tdkit.compiler import part
-from tdkit.compiler.foreign import compile_foreign, foreign_tuple
+from tdkit.compiler.foreign import compile_foreign, foreign_tuple, while_unchanged
 from tdkit.compiler.machine import rarely
 from tdkit.engine.learner import NO_ACTION, Learner, Step
 from tdkit.engine.rules import rule
@@ -97,10 +97,10 @@ class Estimates(NamedTuple):
 
 
 def own_rule(
-    name: str, update: Callable[..., Any], settings: dict[str, Any], learner: Learner
+    name: str, update: Callable[..., Any], settings: dict[str, Any], learner: Learner, cells: int
 ) -> Any:
     """The rule that calls `update(settings, values, step)`, checked to suit `learner`."""
-    extras = np.zeros(len(learner.values.legal.actions))
+    extras = np.zeros(cells)
     packed = _settings_class(tuple(settings))(**settings)
     examples = (
         packed,
@@ -115,7 +115,7 @@ def _settings_class(names: tuple[str, ...]) -> Any:
     return foreign_tuple(names)
 
 
-@functools.cache
+@while_unchanged
 def _rule_class(name: str, given: Callable[..., Any], argument_types: Any) -> Any:
     own_update, result = compile_foreign(name, given, tuple(argument_types), allocates=False)
     if not isinstance(result, types.Float | types.Integer):
