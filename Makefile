@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test test-deep lint
 
 demo: .venv/installed
 	$(BIN)/tdkit compare cliff sarsa q-learning --alpha 0.5 --epsilon 0.1 --runs 1000 --episodes 500 --out results
 
 test: .venv/installed-test
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --ignore tests/deep
+
+test-deep: .venv/installed-deep
+	$(BIN)/pytest tests/deep
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .
@@ -20,6 +23,11 @@ $(BIN)/pip:
 
 .venv/installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+# One release, so that the seeded runs repeat.
+.venv/installed-deep: .venv/installed-test
+	$(BIN)/pip install --quiet torch==2.13.0
 	touch $@
 
 .venv/installed-%: pyproject.toml | $(BIN)/pip

@@ -16,10 +16,10 @@ import tdkit as td
 TASK, GOAL, EPISODES = "CartPole-v1", 475, 100
 STEPS, EVALUATE_EVERY = 204_800, 5120
 ENVS, ROLLOUT = 16, 16  # environments, and the steps of each between spells of learning
-UPDATES, BATCH = 32, 128  # in each spell
+UPDATES, BATCH = 16, 128  # in each spell
 CAPACITY = 100_000  # steps in the replay
-GAMMA, N = 0.99, 5
-ALPHA, TAU = 2e-3, 0.02  # step sizes of the network and of its target
+GAMMA, N = 0.995, 10  # N is at most ROLLOUT, so that the first rollout holds a whole window
+ALPHA, TAU = 2e-3, 0.2  # step sizes of the network and of its target
 EPSILON, EXPLORATION = 0.05, 10_000  # epsilon falls from 1 to this, over so many steps
 WIDTH = 64
 
@@ -88,7 +88,7 @@ class DQN:
         for _ in range(UPDATES):
             windows = self.replay.sample()
             q = self.q(windows.observations[0])[torch.arange(BATCH), windows.actions[0]]
-            # Falls are rare and their errors large, so a Huber loss would all but ignore them.
+            # Falls are rare and their errors large, so the loss is squared and not clipped.
             loss = nn.functional.mse_loss(q, self.targets(windows))
             self.optimizer.zero_grad()
             loss.backward()
