@@ -20,7 +20,7 @@ import torch
 from timing import run_sections
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
-SEEDS = [int(seed) for seed in os.environ.get("TDKIT_SEEDS", "101 102 103 104 105").split()]
+SEEDS = [int(seed) for seed in os.environ.get("TDKIT_SEEDS", "201 202 203 204 205").split()]
 EPISODES = 100
 # RL Baselines3 Zoo's settings for CartPole-v1.
 ZOO_STEPS = 50_000

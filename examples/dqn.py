@@ -124,7 +124,7 @@ def main(seed=0, steps=STEPS):
         scores[step] = returns.mean()
         print(f"step {step:>7,}: mean return {returns.mean():.1f}")
         # Without a margin, the first lucky evaluation would end the run.
-        if returns.mean() - 2 * returns.std() / np.sqrt(len(returns)) >= GOAL:
+        if returns.mean() - 4 * returns.std() / np.sqrt(len(returns)) >= GOAL:
             break
     return agent.greedy, scores
 
