@@ -19,7 +19,7 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 import scipy.sparse as sp
-from timing import SHARED, race, run_sections
+from timing import SHARED, race, run_sections, stepping_alone
 
 import tdkit as td
 
@@ -51,21 +51,9 @@ def stepped():
     """thousands of steps a second, against the environment alone on the same actions"""
     steps = 50_000
     for task in *TASKS, "Blackjack-v1":
-        taken = []
-        noting = gym.wrappers.TransformAction(
-            gym.make(task), lambda a, to=taken: to.append(a) or a, None
-        )
-        td.train(noting, Q_LEARNING, steps=steps)
+        learn = partial(td.train, method=Q_LEARNING, steps=steps)
         env = gym.Wrapper(gym.make(task))  # unknown to the bridge, so it is stepped
-
-        def alone(env=env, taken=taken, seed=noting.np_random_seed):
-            env.reset(seed=seed)
-            for action in taken:
-                _, _, terminated, truncated, _ = env.step(action)
-                if terminated or truncated:
-                    env.reset()
-
-        ours, bare = race(partial(td.train, env, Q_LEARNING, steps=steps), alone)
+        ours, bare = race(partial(learn, env), stepping_alone(task, learn))
         print(f"{task:16} {steps / ours / 1e3:6.1f} {steps / bare / 1e3:6.1f} {bare / ours:5.0%}")
 
 

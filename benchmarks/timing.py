@@ -29,6 +29,25 @@ def race(*works, rounds=5):
     return [min(taken) for taken in times]
 
 
+def stepping_alone(task, learn):
+    """A call that repeats, with no learner, the very steps that `learn(env)` takes."""
+    import gymnasium as gym
+
+    taken = []
+    noting = gym.wrappers.TransformAction(gym.make(task), lambda a: taken.append(a) or a, None)
+    learn(noting)
+    env = gym.Wrapper(gym.make(task))
+
+    def alone():
+        env.reset(seed=noting.np_random_seed)
+        for action in taken:
+            _, _, terminated, truncated, _ = env.step(action)
+            if terminated or truncated:
+                env.reset()
+
+    return alone
+
+
 def run_sections(*sections):
     """Run the sections named on the command line, or all of them."""
     for section in sections:

@@ -23,8 +23,10 @@ class _Range:
         self.size, self.start = size, start
 
     def index(self, value: Any) -> int:
+        if getattr(value, "ndim", 0):
+            raise ValueError
         whole = int(value)
-        if whole != value or not 0 <= whole - self.start < self.size or getattr(value, "ndim", 0):
+        if whole != value or not 0 <= whole - self.start < self.size:
             raise ValueError
         return whole - self.start
 
