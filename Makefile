@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-deep lint
+.PHONY: demo test test-deep test-install lint bench
 
 demo: .venv/installed
 	$(BIN)/tdkit compare cliff sarsa q-learning --alpha 0.5 --epsilon 0.1 --runs 1000 --episodes 500 --out results
@@ -11,6 +11,12 @@ test: .venv/installed-test
 
 test-deep: .venv/installed-deep
 	$(BIN)/pytest tests/deep
+
+test-install:
+	for way in wheel git oldest; do tests/installed/check.sh $$way $(PYTHON) || exit; done
+
+bench: .venv/installed-deep .venv/installed-bench
+	$(BIN)/python benchmarks/everything.py
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .
