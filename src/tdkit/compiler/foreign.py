@@ -6,7 +6,8 @@ import inspect
 import itertools
 import re
 from collections import namedtuple
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from types import CodeType
 from typing import Any
 
 import numba
@@ -46,9 +47,22 @@ def _globals_read(function: Any) -> tuple[Any, ...]:
     function = getattr(function, "py_func", function)
     if not inspect.isfunction(function):
         return ()
-    read = inspect.getclosurevars(function)
-    values = *read.nonlocals.values(), *read.globals.values()
+    names = list(names_in(function.__code__))
+    values = [cell.cell_contents for cell in function.__closure__ or ()]
+    values += [function.__globals__.get(name) for name in names]
+    for value in values:  # it grows, so that config.physics.GRAVITY is reached too
+        if inspect.ismodule(value):
+            members = [vars(value).get(name) for name in names]
+            values += [m for m in members if not (inspect.ismodule(m) and id(m) in map(id, values))]
     return tuple(map(_frozen, values))
+
+
+def names_in(code: CodeType) -> Iterator[str]:
+    """The globals and attributes that some code mentions, in its inner functions too."""
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from names_in(constant)
 
 
 def _frozen(value: Any) -> Any:

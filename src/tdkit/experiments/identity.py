@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from tdkit.compiler.cache import source_stamp
+from tdkit.compiler.foreign import names_in
 from tdkit.methods import Method
 from tdkit.tasks import MDP, Environment, Task
 from tdkit.tasks.records import record_task
@@ -78,7 +79,7 @@ def _pieces(thing: Any, within: list[int], names: tuple[str, ...]) -> Iterator[b
         yield b"again %d" % within.index(id(thing))
     else:
         if isinstance(thing, types.FunctionType):
-            names = tuple(dict.fromkeys(_names(thing.__code__)))
+            names = tuple(dict.fromkeys(names_in(thing.__code__)))
         parts = _parts(thing, names)
         yield f"{type(thing).__name__} of {len(parts)}".encode()
         for inner in parts:
@@ -128,10 +129,3 @@ def _library(module: str) -> list[Any]:
     if package in _LIBRARIES:
         return [module, vars(sys.modules[package]).get("__version__") if package != "tdkit" else ""]
     return []
-
-
-def _names(code: types.CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, types.CodeType):
-            yield from _names(constant)

@@ -15,7 +15,7 @@ from tdkit.engine.linear import read_weights
 from tdkit.engine.storage import Floats, Indices, refill, variables
 from tdkit.errors import DivergenceError, InputError
 from tdkit.experiments.points import Points
-from tdkit.methods import DoubleQLearning, DynaQ, GradientTD, Layout, Method, QLearning
+from tdkit.methods import LSTD, DoubleQLearning, DynaQ, GradientTD, Layout, Method, QLearning
 from tdkit.tasks.invariants import require_size
 from tdkit.tasks.labels import brief, numbers
 
@@ -136,7 +136,10 @@ class Learning(Generic[Tree]):
         bootstraps_off = self.layout.off_policy or isinstance(
             self.method, QLearning | DynaQ | DoubleQLearning
         )
-        if self.layout.basis and bootstraps_off and not isinstance(self.method, GradientTD):
+        stable = isinstance(self.method, GradientTD) or self.method.needs_ends
+        if isinstance(self.method, LSTD):
+            cause = "the steps so far leave its equations nearly singular: raise ridge"
+        elif self.layout.basis and bootstraps_off and not stable:
             cure = "td.GradientTD or td.LSTD" if self.method.predicts else "td.Sarsa"
             cause = (
                 "bootstrapping off-policy with features, which can diverge at any step size: "

@@ -143,7 +143,10 @@ def _recall_run(archive: Archive, given: tasks.Task | None, function: Any) -> Ru
             raise Refusal(f"it was learned on {task.name}, and the task given is a different one")
         task, runnable = given, True
     method = recall_method(header["method"])
-    setup = Setup.checked(task, method, limit=header["limit"], **_arguments(archive, function))
+    arguments = _arguments(archive, function)
+    if method.predicts:
+        arguments.setdefault("policy", "uniform")  # or the task's own would stand in
+    setup = Setup.checked(task, method, limit=header["limit"], **arguments)
     driver = driver_for(dataclasses.replace(setup, runnable=runnable))
     rows = driver.rows if isinstance(driver, SteppedDriver) else None
     _restore(archive, driver.learning, rows)

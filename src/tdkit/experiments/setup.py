@@ -71,8 +71,7 @@ class Setup:
             policy, behaviour = presets.get("policy"), presets.get("behaviour")
         initial = task.initial if initial is None else initial
         layout = completed(task_shape(task, features), method, gamma, initial, policy, behaviour)
-        if isinstance(task, Simulator) and layout.continuous and callable(features):
-            assert layout.basis is not None
+        if isinstance(task, Simulator) and layout.basis and callable(layout.basis.given):
             basis = dataclasses.replace(layout.basis, compiles=True)
             layout = dataclasses.replace(layout, basis=basis)
         setup = cls(task, method.resolved(layout), layout, _limit(task, limit), checked_seed(seed))

@@ -209,6 +209,7 @@ def _built_in(features: Any) -> Basis:
         strides = np.random.PCG64(0).random_raw(dimensions) | np.uint64(1)
     else:
         strides = np.array([math.prod(widths[i + 1 :]) for i in range(dimensions)], np.uint64)
+    tiles *= 1 + 1e-14  # so that rounding, as in 1 / 49 * 49, leaves no edge in the tile below
     grid = encoders.Tiles(
         low, high, constant(tiles), constant(shifts), constant(strides), per_tiling, hashed
     )

@@ -15,9 +15,9 @@ from tdkit.engine.weights import Traced
 from tdkit.errors import InputError
 from tdkit.methods.assembly import Assembly
 from tdkit.methods.basis import Basis
-from tdkit.methods.method import Layout
+from tdkit.methods.method import LINEAR_STEPS, Layout
 from tdkit.methods.prediction import Prediction
-from tdkit.methods.schedules import PerVisit, Rate
+from tdkit.methods.schedules import Exponential, PerVisit, Rate
 
 MOST_LSTD_FEATURES = 5000
 
@@ -41,13 +41,16 @@ class GradientTD(Prediction):
     def defaults(self, layout: Layout) -> dict[str, Any]:
         square = layout.basis.square * layout.basis.step_scale if layout.basis else 1.0
         fading = max(1 - self.lam, 0.02)
-        beta = float(f"{min(0.25 * fading / (square * layout.largest_ratio), 1):.3g}")
+        growth = layout.largest_ratio ** (3 if self.lam else 1)  # a trace multiplies ratios
+        beta = float(f"{min(0.25 * fading / (square * growth), 1):.3g}")
         return {"beta": beta, "alpha": PerVisit(0.5, delay=1000, start=beta / 2)}
 
     def linear_defaults(
         self, layout: Layout, basis: Basis, usual: dict[str, Any]
     ) -> dict[str, Any]:
-        return {}
+        # Steps that shrank by visits would weigh states unevenly, and move the fixed point.
+        start = usual["alpha"].start
+        return {"alpha": Exponential(start, start / 100, LINEAR_STEPS)}
 
     def learner(self, layout: Layout) -> Learner:
         assert self.beta is not None

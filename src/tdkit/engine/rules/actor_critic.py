@@ -45,6 +45,7 @@ class ActorAndCritic(NamedTuple):
 
     def finish(self, learner: Learner) -> None:
         self.critic.finish()
+        learner.explorer.chosen.state = -1  # a row of features may now go to another point
 
     def has_run_away(self, learner: Learner) -> bool:
         return bool(self.critic.rule.has_run_away(self.critic))
