@@ -11,6 +11,8 @@ from .exact.spectrum import BiasVariance as BiasVariance
 from .exact.spectrum import bias_variance as bias_variance
 from .experiments.agent import Agent as Agent
 from .experiments.comparing import compare as compare
+from .experiments.projection import Projection as Projection
+from .experiments.projection import project as project
 from .experiments.run import Run as Run
 from .experiments.score import Score as Score
 from .experiments.simulating import simulate as simulate

@@ -88,3 +88,23 @@ def test_the_error_reaches_the_cue_as_the_closed_form_says():
 
 def test_the_cue_is_worth_the_discounted_reward():
     assert td.evaluate("conditioning", "uniform", gamma=0.98).start_value == pytest.approx(0.98**49)
+
+
+def test_baird():
+    diverging, bounded = figures.baird.counterexample(runs=60).findings
+    assert_near([diverging], [330.5], 3)
+    assert_near([bounded], [1.9373], 0.001)
+
+
+def test_boyan():
+    found = figures.boyan.chain(runs=20).findings
+    # One run's weights have a standard deviation of up to 0.09.
+    assert [one.value for one in found[:4]] == pytest.approx([-24, -16, -8, 0], abs=0.1)
+    assert_near(found[4:7], [0.508, 0.159, 0.0500], 0.002)
+    assert all(lstd.value < one.value for lstd, one in zip(found[4:7], found[7:], strict=True))
+
+
+def test_figure_12_10(monkeypatch):
+    monkeypatch.setattr(figures.mountain_car, "ALPHAS", [1.0])
+    found = figures.mountain_car.sarsa_lambda(runs=12).findings
+    assert_near(found[::2], [235.8, 210.7, 196.2, 180.9, 182.3, 183.4, 194.7], 2)

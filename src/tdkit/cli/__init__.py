@@ -11,6 +11,7 @@ from typing import Annotated, Any
 
 import typer
 
+from tdkit.cli.advice import respelt
 from tdkit.cli.compare import compare
 from tdkit.cli.fit import fit
 from tdkit.cli.options import RATE_HELP
@@ -71,7 +72,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         try:
             app(arguments, prog_name="tdkit")
         except (InputError, DivergenceError) as error:
-            note(f"Error: {error}")
+            note(f"Error: {respelt(str(error))}")
             sys.exit(BAD_INPUT if isinstance(error, InputError) else DIVERGED)
 
 

@@ -56,7 +56,7 @@ def compare(
     named = methods.grids(
         methods.chosen_methods(names or [], loaded, arguments, settings), settings
     )
-    files = Files(task)
+    files = Files(task, options["features"])
     files.picture(plot)
     if out is not None:
         for name in "curves.csv", "summary.csv":

@@ -1,9 +1,6 @@
 """From the methods and settings that were typed to the library's own."""
 
 import dataclasses
-import os
-import pkgutil
-import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -38,11 +35,7 @@ def named_method(name: str) -> Method:
     """A method by its name, or a rule by its `package.module:Name`."""
     if ":" not in name:
         return as_method(name)
-    sys.path.insert(0, os.getcwd())
-    try:
-        rule = pkgutil.resolve_name(name)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise InputError(f"cannot import {name}: {error}") from error
+    rule = spelling.imported(name)
     if not (isinstance(rule, type) and issubclass(rule, Rule)):
         raise InputError(f"{name} must be a subclass of td.Rule")
     return as_method(rule)
@@ -54,9 +47,11 @@ def chosen_methods(
     """The named methods, or the one that the library would pick, before any setting is applied."""
     if names:
         return [named_method(name) for name in names]
-    default = default_method(task, "policy" in arguments or "behaviour" in arguments)
+    evaluates = "policy" in arguments or "behaviour" in arguments
+    default = default_method(task, evaluates, arguments.get("features"))
     # What the library adds to its pick, such as replay, gives way to settings that rule it out.
-    return [type(default)() if settings.keys() & {"n", "lam", "trace"} else default]
+    ruled_out = {"n", "lam", "trace"} if default.given().get("replay") else {"n"}
+    return [type(default)() if settings.keys() & ruled_out else default]
 
 
 def with_settings(method: Method, settings: Settings) -> Method:

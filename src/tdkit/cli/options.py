@@ -16,8 +16,8 @@ TASK_HELP = (
 # Written out, because the library's own list would load Numba for --help.
 METHOD_HELP = (
     "To learn a policy: q-learning, sarsa, expected-sarsa, double-q-learning, dyna-q, "
-    "monte-carlo-control, actor-critic. To evaluate one: td, monte-carlo, lambda-return. Or "
-    "package.module:Name, for a td.Rule of your own."
+    "monte-carlo-control, actor-critic. To evaluate one: td, monte-carlo, lambda-return, "
+    "gradient-td, lstd. Or package.module:Name, for a td.Rule of your own."
 )
 POLICY_FORMS = "uniform, actions such as 0,2,1, or a table as --export writes it"
 RATE_HELP = (
@@ -38,6 +38,8 @@ SETTINGS = {
     "planning": ("N", "Dyna-Q: planning updates for each real step."),
     "replay": ("N", "Q-learning: stored steps replayed for each real one."),
     "actor_alpha": ("RATE", "Actor-critic: the actor's step size."),
+    "beta": ("X", "Gradient TD: the step size of its second weights."),
+    "ridge": ("X", "LSTD: how strongly the weights are held to their start."),
 }
 ARGUMENTS = {
     "episodes": ("N", "Learn for so many episodes."),
@@ -49,6 +51,13 @@ ARGUMENTS = {
     "policy": ("POLICY", f"The policy that prediction evaluates: {POLICY_FORMS}."),
     "behaviour": ("POLICY", "The policy that acts, which makes prediction off-policy."),
     "start": ("STATE", "Where episodes start: a state's label or number, or ROW,COLUMN on a map."),
+    "features": (
+        "FEATURES",
+        "Learn over tiles[:TILINGS[:TILES]], fourier[:ORDER], bins[:N], a .csv or .npy matrix "
+        "with a row for each state, or package.module:name. Continuous states get tiles.",
+    ),
+    "low": ("X,...", "The features' lower bound in each dimension. By default the task's."),
+    "high": ("X,...", "The same for the upper bounds."),
 }
 LOG_ARGUMENTS = {
     "episode": ("COLUMNS", "What tells one episode from another."),

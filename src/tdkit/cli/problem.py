@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdkit import checks, tasks
+from tdkit.cli.features import typed_features
 from tdkit.cli.options import ARGUMENTS, flag
 from tdkit.cli.spelling import number
 from tdkit.errors import InputError
@@ -27,11 +28,21 @@ def typed_task(name: str, start: str | None) -> Task:
 
 def typed_arguments(options: Mapping[str, Any], task: Task | None) -> dict[str, Any]:
     """The keyword arguments for the library, of the options that were given."""
-    return {
+    features = typed_features(options)
+    return ({} if features is None else {"features": features}) | {
         name: _policy(flag(name), text, task) if metavar == "POLICY" else number(flag(name), text)
         for name, (metavar, _) in ARGUMENTS.items()
-        if name != "start" and (text := options.get(name)) is not None
+        if metavar in ("N", "X", "POLICY") and (text := options.get(name)) is not None
     }
+
+
+def require_table(continuous: bool) -> None:
+    """Refuse `--export`, before any work is done, where there are no states to list."""
+    if continuous:
+        raise InputError(
+            "--export lists states, and continuous ones cannot be listed: --save keeps the "
+            "policy, and --json gives its weights"
+        )
 
 
 def _start(mdp: MDP, text: str) -> Hashable:

@@ -3,6 +3,7 @@
 import dataclasses
 from typing import TYPE_CHECKING, Any
 
+from tdkit.show.features import features_record
 from tdkit.show.records import Record, method_record, optimum_of, strict_record, task_record
 from tdkit.show.records import study_record as study_record
 
@@ -13,15 +14,24 @@ if TYPE_CHECKING:
 
 
 def run_record(run: "Run") -> Record:
+    from tdkit.show import judging
     from tdkit.show.summaries.run import gap_reason
 
-    members = "gamma seed limit steps episodes truncations interrupted gap error states v policy"
+    members = "gamma seed limit steps episodes truncations interrupted gap error weights"
+    by_state = "states", "v", "policy"
+    limit = judging.projection_of(run)
+    fixed_point = limit.fixed_point if limit and judging.seeks_fixed_point(run) else None
     return strict_record(
         task_record(run.task, run.compiled)
         | method_record(run.method)
         | {"optimum": None if run.method.predicts else optimum_of(run.answers)}
         | {"gap_reason": gap_reason(run)}
         | {member: getattr(run, member) for member in members.split()}
+        | {member: None if run.continuous else getattr(run, member) for member in by_state}
+        | {"features": features_record(run.setup.layout.basis)}
+        | {"score": _unpacked(judging.greedy_score(run))}
+        | {"fixed_point": fixed_point and fixed_point._asdict()}
+        | {"best": limit and limit.best._asdict()}
         | {"action_labels": getattr(run.task, "action_labels", None)}
     )
 

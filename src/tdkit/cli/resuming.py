@@ -18,17 +18,24 @@ def resumed(
     settings: methods.Settings,
     options: Mapping[str, Any],
     save: Path | None,
+    export: Path | None,
 ) -> Run:
     """The longer run. Whatever else was typed has to agree with the saved one."""
-    for name in "initial", "policy", "behaviour", *(() if task else ("start",)):
+    for name in "initial", "policy", "behaviour", "low", "high", *(() if task else ("start",)):
         if options[name] is not None:
             raise InputError(f"{flag(name)} cannot go with --resume: {path} already fixes it")
     arguments = problem.typed_arguments(options, None)
     named = methods.named_method(method) if method else None
-    saved = tdkit.load(path, task=problem.typed_task(task, options["start"]) if task else None)
+    features = arguments.get("features")
+    if features is not None and not callable(features):
+        raise InputError(f"--features cannot go with --resume: {path} already fixes it")
+    loaded = problem.typed_task(task, options["start"]) if task else None
+    saved = tdkit.load(path, task=loaded, features=features)
     if not isinstance(saved, Run):
         kind = "an agent" if isinstance(saved, tdkit.Agent) else "a fit"
         raise InputError(f"{path} holds {kind}, which has no task to go on with")
+    if export is not None:
+        problem.require_table(saved.continuous)
     if named and named.name != saved.method.name:
         raise InputError(f"{path} holds a run of {saved.method.name}, not of {named.name}")
     kept = saved.method.settings()

@@ -46,7 +46,7 @@ def train(
     """
     if task is None and resume is None:
         raise InputError("name a TASK, as in `tdkit train cliff`, or give --resume FILE")
-    files = Files(task)
+    files = Files(task, options["features"])
     if save is not None:
         require_writable(save)
         files.add(save, lambda run: None)  # the library writes it, as the run goes
@@ -55,14 +55,18 @@ def train(
 
     import tdkit
     from tdkit.cli import methods, problem, records, resuming
+    from tdkit.experiments.shapes import task_shape
 
     settings = methods.typed_settings(options, own)
     try:
         if resume is not None:
-            run = resuming.resumed(resume, task, method, settings, options, save)
+            run = resuming.resumed(resume, task, method, settings, options, save, export)
         else:
             loaded = problem.typed_task(str(task), options["start"])
             arguments = problem.typed_arguments(options, loaded)
+            if export is not None:
+                shape = task_shape(loaded, arguments.get("features"))
+                problem.require_table(shape.layout.continuous)
             (base,) = methods.chosen_methods(
                 [method] if method else [], loaded, arguments, settings
             )

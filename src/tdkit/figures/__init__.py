@@ -9,13 +9,16 @@ from collections.abc import Callable
 from tdkit import checks
 from tdkit.errors import InputError, Interrupted
 from tdkit.figures import (
+    baird,
     batch,
+    boyan,
     cliff,
     conditioning,
     dyna_maze,
     expected_sarsa,
     long_walk,
     max_bias,
+    mountain_car,
     short_walk,
     windy,
 )
@@ -30,9 +33,12 @@ GALLERY: dict[str, Callable[[], Reproduction]] = {
     "figure-6.5": max_bias.maximisation_bias,
     "figure-7.2": long_walk.n_step,
     "figure-8.2": dyna_maze.planning_steps,
+    "baird": baird.counterexample,
     "figure-12.3": long_walk.lambda_return,
     "figure-12.6": long_walk.td_lambda,
     "figure-12.8": long_walk.true_online,
+    "figure-12.10": mountain_car.sarsa_lambda,
+    "boyan": boyan.chain,
     "conditioning": conditioning.dopamine,
 }
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 KINDS = {
     "tdkit.exact.solution.Solution": "solution",
     "tdkit.exact.spectrum.BiasVariance": "spectrum",
+    "tdkit.experiments.projection.Projection": "projection",
     "tdkit.experiments.run.Run": "run",
     "tdkit.experiments.study.Study": "study",
     "tdkit.logs.decisions.results.Evaluation": "decisions",

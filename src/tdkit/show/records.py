@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from tdkit.show.features import features_record
+
 if TYPE_CHECKING:
     from tdkit.experiments.scoring import Answers
     from tdkit.experiments.study import Study
@@ -39,6 +41,7 @@ def settings_record(study: "Study") -> Record:
     uniform = "uniform" if layout.off_policy else None
     return strict_record(
         _design(study)
+        | {"features": features_record(layout.basis, whole=True)}
         | {"policy": layout.policy, "initial": layout.initial}
         | {"behaviour": uniform if layout.behaviour is None else layout.behaviour}
         | {"start": _start(study), "versions": versions()}
@@ -83,6 +86,7 @@ def _design(study: "Study") -> Record:
     return (
         task_record(study.task, study.setup.compiled)
         | {"gamma": study.gamma, "seed": study.setup.seed, "limit": study.setup.limit}
+        | {"features": features_record(study.setup.layout.basis)}
         | {"runs": study.runs, **dataclasses.asdict(study.budget)}
         | {"interrupted": study.interrupted}
         | {"methods": {name: method_record(method) for name, method in study.methods.items()}}

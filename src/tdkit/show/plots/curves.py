@@ -109,7 +109,7 @@ def _clip_opening(axes: Axes, curves: Sequence[Floats]) -> None:
     axes.annotate(
         f"Starts off the scale, reaching {number(furthest, 3)}".replace("-", "\N{MINUS SIGN}"),
         (1, 0),
-        (0, -32),
+        (0, -42),
         "axes fraction",
         "offset points",
         ha="right",

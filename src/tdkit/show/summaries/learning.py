@@ -34,10 +34,15 @@ def method_phrase(title: str, settings: dict[str, Any]) -> str:
 def task_fact(task: Task) -> tuple[str, str]:
     if isinstance(task, Environment):
         return "task", f"stepped in Python, not compiled, because {task.reason}"
-    sizes = (
+    states, actions = (
         (task.n_states, task.n_actions) if isinstance(task, MDP) else (task.states, task.actions)
     )
-    return "task", f"{counted(sizes[0], 'state')}, {counted(sizes[1], 'action')}; ran compiled"
+    extent = (
+        counted(states, "state")
+        if isinstance(states, int)
+        else f"continuous states in {counted(len(states[0]), 'dimension')}"
+    )
+    return "task", f"{extent}, {counted(actions, 'action')}; ran compiled"
 
 
 def policy_fact(layout: Layout) -> tuple[str, str]:

@@ -4,11 +4,13 @@ import math
 
 from tdkit.experiments.run import Run
 from tdkit.experiments.study import FINAL_SHARE
-from tdkit.show.summaries import learning
+from tdkit.show import judging
+from tdkit.show.features import feature_facts
+from tdkit.show.summaries import learning, projection
 from tdkit.show.summaries.states import states_table
 from tdkit.show.summary import Summary
 from tdkit.show.values import Values
-from tdkit.show.wording import counted, number, share, titled
+from tdkit.show.wording import counted, interval, number, share, titled
 
 
 def title(run: Run) -> str:
@@ -19,19 +21,26 @@ def summary(run: Run) -> Summary:
     budget = f"{counted(run.steps, 'step')}, {counted(run.episodes, 'episode')}, seed {run.seed}"
     facts = [
         learning.task_fact(run.task),
+        *feature_facts(run.setup.layout.basis),
         ("method", learning.method_phrase(run.method.title, learning.settings_in_use(run.method))),
         ("budget", budget),
     ]
+    notes = learning.truncation_notes(run.truncations, run.episodes, run.limit, [run.method])
     if run.method.predicts:
         facts += [learning.policy_fact(run.answers.layout)] if run.answers else []
         facts.append(("error", _error(run)))
+        if limit := judging.projection_of(run):
+            if judging.seeks_fixed_point(run):
+                facts.append(projection.fixed_point_fact(limit))
+                notes += projection.instability_notes(limit)
+            facts.append(projection.best_fact(limit))
     else:
         facts += [("return", _final_return(run))] if run.episodes else []
-        facts.append(("gap", _gap(run)))
-    notes = learning.truncation_notes(run.truncations, run.episodes, run.limit, [run.method])
+        facts.append(("score", _score(run)) if run.continuous else ("gap", _gap(run)))
     if run.interrupted:
         notes.append("Interrupted before the end of its budget: this is what was learned by then.")
-    return Summary(title(run), facts, states_table(Values.of_run(run), "Greedy policy"), notes)
+    table = None if run.continuous else states_table(Values.of_run(run), "Greedy policy")
+    return Summary(title(run), facts, table, notes)
 
 
 def gap_reason(run: Run) -> str | None:
@@ -60,6 +69,14 @@ def _gap(run: Run) -> str:
         return f"0: the greedy policy attains {optimum}"
     relative = f" ({share(run.gap / abs(best))})" if best else ""
     return f"{number(run.gap)}{relative} below {optimum}"
+
+
+def _score(run: Run) -> str:
+    if (score := judging.greedy_score(run)) is None:
+        return "not measured: .score() plays the greedy policy"
+    cut = f", {score.truncations:,} of them truncated" if score.truncations else ""
+    played = counted(score.episodes, "fresh episode")
+    return f"{interval(score.mean, score.low, score.high)}, greedily over {played}{cut}"
 
 
 def _error(run: Run) -> str:

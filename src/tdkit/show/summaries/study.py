@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from tdkit.experiments.study import FINAL_SHARE, Study
+from tdkit.show.features import feature_facts
 from tdkit.show.frames import MOST_IN_REPORT
 from tdkit.show.measures import leading
 from tdkit.show.records import versions
@@ -23,6 +24,7 @@ def summary(study: Study) -> Summary:
     budget = f"{counted(study.runs, 'run')} of {counted(study.budget.size, study.unit)}"
     facts = [
         learning.task_fact(study.task),
+        *feature_facts(study.setup.layout.basis),
         *(("" if at else "methods", phrase) for at, phrase in enumerate(_methods(study))),
         ("budget", f"{budget}, seed {study.setup.seed}"),
     ]
@@ -150,6 +152,8 @@ def _mishaps(study: Study) -> Iterator[str]:
             f"{diverged:,} of {counted(int(rows['runs'].sum()), 'run')} diverged. The means leave "
             "them out, so a method with more of them ranks lower. A lower alpha is the usual cure."
         )
+        if study.setup.layout.basis and study.setup.layout.off_policy:
+            yield "Off-policy with features, TD can diverge at any alpha: use gradient TD or LSTD."
     yield from learning.truncation_notes(
         int(rows["truncations"].sum()),
         sum(int(study.totals(name)["episodes"].sum()) for name in study.blocks),
