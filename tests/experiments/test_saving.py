@@ -62,6 +62,33 @@ def test_files_of_format_1_open_whole_and_go_on(name):
     np.testing.assert_allclose(old.resume(steps=500).v, expected["after 500 more"], atol=1e-12)
 
 
+WITH_FEATURES = {
+    "tiles": ("mountain-car", td.Sarsa(lam=0.9, **FIXED), td.TileCoding(4, 4)),
+    "lstd": ("boyan", td.LSTD(lam=0.5), None),
+    "gradient-td": ("baird", td.GradientTD(0.005, 0.3, 0.01), None),
+}
+
+
+@pytest.mark.parametrize("name", WITH_FEATURES)
+def test_runs_with_features_resume_exactly_and_their_files_of_format_1_go_on(name, tmp_path):
+    task, method, features = WITH_FEATURES[name]
+    first, unbroken = (
+        td.train(task, method, steps=steps, seed=1, features=features) for steps in (1237, 3000)
+    )
+    resumed = reopened(first, tmp_path).resume(steps=1763)
+    assert_same(resumed, unbroken)
+    np.testing.assert_array_equal(resumed.weights, unbroken.weights)
+    old = td.load(SAVED / "format-1" / f"{name}.td")
+    np.testing.assert_allclose(old.resume(steps=1763).weights, unbroken.weights, atol=1e-9)
+
+
+def test_a_uniform_policy_is_not_replaced_by_the_tasks_own(tmp_path):
+    run = td.train("baird", td.LSTD(), steps=100, policy="uniform")
+    layout = reopened(run, tmp_path, task="baird").setup.layout
+    assert layout.policy is None
+    assert not layout.off_policy
+
+
 def test_an_agent_of_format_1_opens_whole():
     agent = td.load(SAVED / "format-1" / "agent.td")
     assert agent.states == ["start", (1, b"x"), frozenset({2})]

@@ -68,8 +68,8 @@ def test_no_setting_is_ignored(method, changes):
         (td.QLearning, {"replay": -1}, "replay"),
         (td.DynaQ, {"epsilon": 0.1, "temperature": 1}, "epsilon or temperature"),
         (td.DynaQ, {"planning": 1.5}, "planning"),
-        *[(td.TD, {"alpha": bad}, "alpha") for bad in (0, -1, 1.5, math.nan, "0.1", True, [0.1])],
-        (td.TD, {"alpha": td.Linear(2, 0.1, 10)}, "alpha"),
+        *[(td.TD, {"alpha": bad}, "alpha") for bad in (0, -1, 2.5, math.nan, "0.1", True, [0.1])],
+        (td.TD, {"alpha": td.Linear(3, 0.1, 10)}, "alpha"),
         (td.TD, {"n": 0}, "n "),
         (td.TD, {"n": 10**30}, "n "),
         (td.TD, {"lam": 1.1}, "lam"),
@@ -98,3 +98,10 @@ def test_methods_are_frozen_and_equal_by_value():
     assert method != td.ExpectedSarsa(1.0, n=2)
     with pytest.raises(dataclasses.FrozenInstanceError):
         method.alpha = 0.5
+
+
+@pytest.mark.parametrize("alpha", [1.5, td.Linear(2, 0.1, 10)], ids=repr)
+def test_a_table_refuses_a_step_size_above_one(alpha):
+    method = td.TD(alpha)
+    with pytest.raises(td.InputError, match="alpha, for a table"):
+        td.Agent(method, 3)
