@@ -111,7 +111,8 @@ def _readable(frame: Any) -> Any:
 def _frame(connection: duckdb.DuckDBPyConnection, frame: Any) -> Part:
     if hasattr(frame, "reset_index") and hasattr(frame, "columns"):
         levels = [name for name in frame.index.names if name and name not in frame.columns]
-        frame = _readable(frame.reset_index(levels) if levels else frame)
+        # Dropping the index makes pandas 2 copy a reversed frame, which DuckDB could not read.
+        frame = _readable(frame.reset_index(levels) if levels else frame.reset_index(drop=True))
     if hasattr(frame, "collect_schema"):
         names = frame.collect_schema().names()
     elif hasattr(frame, "column_names"):
