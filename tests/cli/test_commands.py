@@ -132,7 +132,7 @@ def test_a_rule_of_ones_own_takes_its_own_settings(tdkit):
         ("train cliff sarsa --planning 5", "not a setting of sarsa. It goes with dyna-q"),
         ("train random-walk --epsilon 0.1", "--epsilon is not a setting of td"),
         ("train cliff --alpha 0.1,0.5", "--alpha takes one value"),
-        ("train cliff --alpha 2", "alpha must be above 0 and at most 1"),
+        ("train cliff --alpha 2", "alpha, for a table, must be above 0 and at most 1"),
         ("train cliff --alpha fast", "--alpha takes one number"),
         ("train cliff --alpha linear:1:0", "linear:START:END:STEPS"),
         ("train cliff --gamma nan", "gamma must be a finite number"),
