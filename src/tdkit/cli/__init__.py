@@ -26,17 +26,17 @@ BAD_INPUT, DIVERGED = 2, 3
 
 app = typer.Typer(
     no_args_is_help=True,
-    add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,  # plain help and errors stay whole when narrow or piped
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-app.command(epilog=RATE_HELP)(train)
-app.command(epilog=RATE_HELP)(compare)
-app.command()(solve)
-app.command()(fit)
-app.command()(reproduce)
-app.command()(tasks)
+# A short help is wrapped on a narrow terminal, where a docstring would be cut off.
+app.command(short_help="Learn a task, and judge the result.", epilog=RATE_HELP)(train)
+app.command(short_help="Compare methods over many runs.", epilog=RATE_HELP)(compare)
+app.command(short_help="Work out a task's exact values and policy.")(solve)
+app.command(short_help="Estimate values and policies from a log.")(fit)
+app.command(short_help="Run classic experiments again.")(reproduce)
+app.command(short_help="List the built-in tasks.")(tasks)
 
 
 def _print_version(wanted: bool) -> None:

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from tdkit.cli.completion import method_names
 from tdkit.cli.options import ARGUMENTS, METHOD_HELP, SETTINGS, Json, Own, Plot, Task, taking
 from tdkit.cli.output import Files, note, report
 
@@ -14,7 +15,8 @@ from tdkit.cli.output import Files, note, report
 def compare(
     task: Task,
     names: Annotated[
-        list[str] | None, typer.Argument(metavar="METHOD...", help=METHOD_HELP)
+        list[str] | None,
+        typer.Argument(metavar="METHOD...", help=METHOD_HELP, autocompletion=method_names),
     ] = None,
     *,
     own: Own = None,
@@ -59,10 +61,9 @@ def compare(
     files = Files(task, options["features"])
     files.picture(plot)
     if out is not None:
-        for name in "curves.csv", "summary.csv":
-            Files(task).table(
-                out / name, lambda study: None
-            )  # refuses to replace the task's own table
+        # The library writes these. Adding them refuses to replace the task's own table.
+        for name in "curves.csv", "runs.csv", "summary.csv":
+            Files(task).table(out / name, lambda study: None)
     with nullcontext() if scheduler is None else connected(scheduler) as client:
         study = tdkit.compare(loaded, named, client=client, out=out, **arguments)
         if out is not None:

@@ -7,17 +7,17 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
+from tdkit.cli.completion import CONTROL, PREDICTION, task_names
+
 Command = TypeVar("Command", bound=Callable[..., None])
 
 TASK_HELP = (
     "A built-in task (see `tdkit tasks`), a Gymnasium id, a file with a map or a transition "
     "table, or package.module:name."
 )
-# Written out, because the library's own list would load Numba for --help.
 METHOD_HELP = (
-    "To learn a policy: q-learning, sarsa, expected-sarsa, double-q-learning, dyna-q, "
-    "monte-carlo-control, actor-critic. To evaluate one: td, monte-carlo, lambda-return, "
-    "gradient-td, lstd. Or package.module:Name, for a td.Rule of your own."
+    f"To learn a policy: {', '.join(CONTROL)}. To evaluate one: {', '.join(PREDICTION)}. "
+    "Or package.module:Name, for a td.Rule of your own."
 )
 POLICY_FORMS = "uniform, actions such as 0,2,1, or a table as --export writes it"
 RATE_HELP = (
@@ -76,7 +76,7 @@ LOG_ARGUMENTS = {
     "lam": ("X", "From 0 (TD) to 1 (Monte Carlo). By default auto, by cross-validation."),
 }
 
-Task = Annotated[str, typer.Argument(metavar="TASK", help=TASK_HELP)]
+Task = Annotated[str, typer.Argument(metavar="TASK", help=TASK_HELP, autocompletion=task_names)]
 Json = Annotated[
     bool, typer.Option("--json", help="Print one JSON object in place of the summary.")
 ]

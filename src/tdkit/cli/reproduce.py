@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from tdkit.cli.completion import figure_names
 from tdkit.cli.options import Json
 from tdkit.cli.output import Files, note, print_json, width
 
@@ -16,6 +17,7 @@ def reproduce(
         typer.Argument(
             metavar="[FIGURE]...",
             help="Such as example-6.6, figure-7.2 (or 7.2) and conditioning. By default, all.",
+            autocompletion=figure_names,
         ),
     ] = None,
     out: Annotated[

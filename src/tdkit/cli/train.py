@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from tdkit.cli.completion import method_names, task_names
 from tdkit.cli.options import (
     ARGUMENTS,
     METHOD_HELP,
@@ -23,8 +24,12 @@ from tdkit.io.files import require_writable
 
 @taking(*SETTINGS, *ARGUMENTS)
 def train(
-    task: Annotated[str | None, typer.Argument(metavar="TASK", help=TASK_HELP)] = None,
-    method: Annotated[str | None, typer.Argument(metavar="METHOD", help=METHOD_HELP)] = None,
+    task: Annotated[
+        str | None, typer.Argument(metavar="TASK", help=TASK_HELP, autocompletion=task_names)
+    ] = None,
+    method: Annotated[
+        str | None, typer.Argument(metavar="METHOD", help=METHOD_HELP, autocompletion=method_names)
+    ] = None,
     *,
     own: Own = None,
     save: Annotated[
