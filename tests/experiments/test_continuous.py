@@ -207,3 +207,8 @@ def test_a_damaged_index_in_the_feature_rows_is_refused(name, bad, run, tmp_path
             new.writestr(member, data)
     with pytest.raises(td.InputError, match="damaged"):
         td.load(tmp_path / "bad.td")
+
+
+def test_replay_is_refused_where_its_features_would_not_fit_in_memory():
+    with pytest.raises(td.InputError, match="at most 256 may be active, not 441"):
+        td.train("mountain-car", td.QLearning(replay=1), features=td.Fourier(20))

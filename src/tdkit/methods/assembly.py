@@ -28,6 +28,8 @@ from tdkit.errors import InputError
 from tdkit.methods.method import Exploring, Layout, Method
 from tdkit.methods.schedules import Linear, PerVisit, Rate
 
+MOST_REPLAYED_FEATURES = 256  # about 6 GB once the memory is full
+
 
 class Assembly:
     """The parts of one learner, each made on request."""
@@ -53,6 +55,11 @@ class Assembly:
         # A rule's memory is at most half of the room. Replay may need two rows for each step.
         rows, replays = 8, bool(settings.get("replay"))
         if replays:
+            if basis.active > MOST_REPLAYED_FEATURES:
+                raise InputError(
+                    f"replay keeps every step's features, so at most {MOST_REPLAYED_FEATURES} "
+                    f"may be active, not {basis.active:,}: use fewer, or lam in place of replay"
+                )
             rows += 2 * min(self.layout.room, REPLAY_CAPACITY)
         elif self.method.waits or settings.get("n", 1) > 1:
             rows += self.layout.room // 2
