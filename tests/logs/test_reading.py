@@ -266,3 +266,20 @@ def test_spaces_around_cells_and_the_case_of_the_header_do_not_matter(csv):
     for terminated in None, "next_state IS NULL", "state = '10'", "step = 10":
         fit = td.fit(path, terminated=terminated, lam=0)
         assert_frame_equal(fit.table, td.fit(LOG, lam=0).table)
+
+
+def test_an_empty_list_leaves_out_a_single_column():
+    log = LOG.assign(action="a", action_prob=7, where=False)
+    assert values(log, action_prob=[], where=[]) == values(LOG)
+
+
+def test_a_next_state_that_fits_no_bin_is_refused_unless_the_episode_ended():
+    log = LOG.assign(state=[1, 2, 3, 1], next_state=["2", "3", "END", "2"])
+    assert td.fit(log, bins=[2]).audit.steps == 4
+    with pytest.raises(td.InputError, match="data row 4: next_state is 'oops'"):
+        td.fit(log.assign(next_state=["2", "3", "END", "oops"]), bins=[2])
+
+
+def test_a_horizon_that_could_never_be_worked_out_is_refused():
+    with pytest.raises(td.InputError, match="horizon must be at most 1,000,000"):
+        td.fit(LOG, horizon=10**12)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from tdkit import checks
 from tdkit.errors import InputError
 from tdkit.io.files import PathLike
 from tdkit.io.tables import open_table
@@ -24,6 +25,12 @@ if TYPE_CHECKING:
     from tdkit.logs.saving import Recorded
 
 Lam = float | Literal["auto"]
+
+LONGEST_HORIZON = 1_000_000  # each step of a horizon costs a pass over the log
+
+
+def checked_horizon(horizon: object) -> int | None:
+    return None if horizon is None else checks.count("horizon", horizon, 1, LONGEST_HORIZON)
 
 
 class Fit(Shown):

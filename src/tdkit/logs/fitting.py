@@ -14,7 +14,7 @@ from tdkit.logs.annotation import remembered
 from tdkit.logs.binning import Bins
 from tdkit.logs.cells import named
 from tdkit.logs.estimation import Estimation, NoEnd
-from tdkit.logs.fits import Fit, Lam
+from tdkit.logs.fits import Fit, Lam, checked_horizon
 from tdkit.logs.reading import in_table_order, read_rows
 from tdkit.logs.reduction import Reduced, reduce
 from tdkit.logs.roles import Names, Roles
@@ -29,12 +29,12 @@ def fit(
     state: Names = None,
     reward: str | None = None,
     action: Names = None,
-    action_prob: str | None = None,
+    action_prob: Names = None,
     order: Names = None,
     next_state: Names = None,
-    terminated: str | None = None,
+    terminated: Names = None,
     ends: str | None = None,
-    where: str | None = None,
+    where: Names = None,
     gamma: float = 1.0,
     horizon: int | None = None,
     lam: Lam = "auto",
@@ -56,7 +56,7 @@ def fit(
     1     B       2  0.5  0.5
     """
     gamma = checks.number("gamma", gamma, 0, 1)
-    horizon = None if horizon is None else checks.count("horizon", horizon)
+    horizon = checked_horizon(horizon)
     lam = _checked_lam(lam)
     roles = Roles.checked(
         ends,

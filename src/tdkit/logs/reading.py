@@ -17,6 +17,7 @@ from tdkit.logs.roles import Roles
 from tdkit.logs.steps import ENDED
 
 UNKNOWN = -2  # the successor of a row after which the record stops
+_NUMBERS_ONLY = "a column with bins must hold numbers"
 
 Flags = NDArray[np.bool_]
 
@@ -80,6 +81,7 @@ class _Reader:
         kept = self._arranged(kept)
         self._refuse(kept & (state == MISSING), roles.state, "every row needs a state")
         successor, linked = self._successors(state, stated)
+        self._require_numeric_successors(kept & (successor == UNKNOWN), edges)
         used = kept & (successor != UNKNOWN)
         reward = self._arranged(self.cells.computed("reward"))
         self._refuse(
@@ -139,8 +141,7 @@ class _Reader:
             column = own.pop(name)
             if name in edges:
                 coded, column = column, binning.binned(column, edges[name])
-                wordy = kept & (coded.codes != MISSING) & (column.codes == MISSING)
-                self.cells.refuse(wordy, [name], "a column with bins must hold numbers")
+                self.cells.refuse(kept & _wordy(coded, column), [name], _NUMBERS_ONLY)
             if self.roles.next_state:
                 column = keys.joined(column, self._following(position, edges.get(name)))
             columns.append(column)
@@ -151,6 +152,14 @@ class _Reader:
     def _following(self, position: int, edges: list[float] | None) -> Coded:
         column = self.cells.coded((self.roles.next_state or ())[position])
         return column if edges is None else binning.binned(column, edges)
+
+    def _require_numeric_successors(self, lost: Flags, edges: binning.Edges) -> None:
+        """Refuse a row that would be dropped only because its next state fits no bin."""
+        for name, following in zip(self.roles.state, self.roles.next_state or (), strict=False):
+            if name in edges and lost.any():
+                coded = self.cells.coded(following)
+                wordy = self._arranged(_wordy(coded, binning.binned(coded, edges[name])))
+                self._refuse(lost & wordy, [following], f"{_NUMBERS_ONLY}, or be empty")
 
     def _successors(
         self, state: NDArray[np.int32], stated: NDArray[np.int32] | None
@@ -198,6 +207,10 @@ class _Reader:
     def _refuse(self, bad: Flags, names: Sequence[str], expected: str) -> None:
         if bad.any():
             self.cells.refuse(in_table_order(bad, self.places), names, expected)
+
+
+def _wordy(column: Coded, binned: Coded) -> Flags:
+    return np.asarray((column.codes != MISSING) & (binned.codes == MISSING))
 
 
 def in_table_order(column: NDArray[Any], places: NDArray[np.int64] | None) -> NDArray[Any]:

@@ -35,7 +35,9 @@ class Roles:
     def checked(cls, ends: str | None = None, **given: Names) -> "Roles":
         given |= {role: role for role in _REQUIRED if given.get(role) is None}
         for role in _SINGLES:
-            if not isinstance(given.get(role), str | None):
+            if _is_empty_list(given.get(role)) and role not in _REQUIRED:
+                given[role] = ""
+            elif not isinstance(given.get(role), str | None):
                 raise InputError(f"{role} must be a column's name, not {given[role]!r:.80}")
         lists = {role: _listed(role, given.get(role)) for role in _LISTS}
         if ends is not None:
@@ -86,6 +88,10 @@ class Roles:
         keys = [header[columns.matches(n, header)[0]] for n in (*self.state, *(self.action or ()))]
         if repeated := [name for name in keys if keys.count(name) > 1]:
             raise InputError(f"column {repeated[0]!r} is named twice in state and action")
+
+
+def _is_empty_list(names: object) -> bool:
+    return isinstance(names, list | tuple) and not names
 
 
 def _listed(role: str, names: object) -> tuple[str, ...] | None:

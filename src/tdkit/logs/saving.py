@@ -12,7 +12,7 @@ from tdkit.io.archives import Archive, write_archive
 from tdkit.io.files import PathLike
 from tdkit.logs.audit import Audit
 from tdkit.logs.estimation import Estimation, Validation
-from tdkit.logs.fits import Fit, Lam
+from tdkit.logs.fits import Fit, Lam, checked_horizon
 from tdkit.logs.reduction import Reduced
 from tdkit.logs.roles import Roles
 from tdkit.logs.steps import ENDED, Steps
@@ -119,7 +119,7 @@ def recall_fit(archive: Archive) -> Fit:
     roles, audit = Roles(**given), Audit(**header["audit"])  # type: ignore[arg-type]
     reduced = Reduced(header["name"], roles, header["edges"], steps, state_keys, action_keys, audit)
     gamma = checks.number("gamma", header["gamma"], 0, 1)
-    horizon = None if header["horizon"] is None else checks.count("horizon", header["horizon"])
+    horizon = checked_horizon(header["horizon"])
     lam: Lam = (
         "auto" if header["asked_lam"] == "auto" else checks.number("lam", header["lam"], 0, 1)
     )
