@@ -1,6 +1,7 @@
 """tdkit's saved file: a ZIP of one JSON header and plain NumPy arrays, with nothing pickled."""
 
 import json
+import tokenize
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -96,7 +97,7 @@ def damage_named(path: PathLike) -> Iterator[None]:
         yield
     except Refusal as refusal:
         raise InputError(f"cannot open {path}: {refusal}") from None
-    except (*unreadable, *senseless, SyntaxError) as error:
+    except (*unreadable, *senseless, SyntaxError, tokenize.TokenError) as error:
         raise InputError(f"{path} is damaged: {error}") from error
 
 

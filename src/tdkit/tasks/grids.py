@@ -18,6 +18,8 @@ UP, RIGHT, DOWN, LEFT = (-1, 0), (0, 1), (1, 0), (0, -1)
 LAKE_MOVES = (LEFT, DOWN, RIGHT, UP)
 CLIFF_MOVES = (UP, RIGHT, DOWN, LEFT)
 
+MOST_RETURNS = 20_000_000  # ways to fall off a cliff x starts
+
 _STRANGE = re.compile(r"[^SFGHCsfghc#.]")
 _KEY = "S (start), F or . (free), G (goal), H (hole), # (wall) and C (cliff)"
 
@@ -115,6 +117,11 @@ def _back_to_start(outcomes: Outcomes, fell: NDArray[np.bool_], start: NDArray[A
     if not fell.any():
         return outcomes
     starts, falls = np.flatnonzero(start), np.count_nonzero(fell)
+    if falls * len(starts) > MOST_RETURNS:
+        raise InputError(
+            f"the map has {falls:,} ways to fall and {len(starts):,} starts to go back to, which "
+            f"is more than {MOST_RETURNS:,} outcomes: mark fewer starts, or use H in place of C"
+        )
     copies = np.repeat(np.arange(len(fell)), np.where(fell, len(starts), 1))
     outcomes, fell = outcomes.select(copies), fell[copies]
     outcomes.next_state[fell] = np.tile(starts, falls)
