@@ -220,3 +220,10 @@ def test_cluster_faults_are_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(td.InputError, match=r"tdkit\[cluster\]"):
         study(client=object())
+
+
+def test_every_output_is_checked_before_any_run(tmp_path):
+    (tmp_path / "report.html").mkdir()
+    with pytest.raises(td.InputError, match=r"report\.html"):
+        td.compare("cliff", runs=2, episodes=2, out=tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["report.html"]

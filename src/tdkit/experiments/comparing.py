@@ -14,9 +14,10 @@ from tdkit.experiments.defaults import default_method
 from tdkit.experiments.scoring import Answers
 from tdkit.experiments.setup import Budget, Setup
 from tdkit.experiments.study import Study
-from tdkit.io.files import PathLike, require_writable
+from tdkit.io.files import PathLike
 from tdkit.methods import Method
 from tdkit.methods.catalogue import as_method
+from tdkit.shown import showing
 from tdkit.tasks import MDP, Environment
 
 STEP_BINS = 100
@@ -118,7 +119,7 @@ def _carry_out(study: Study, first_run: int, client: Any, out: Path | None) -> N
 def _folder(out: object) -> Path:
     if not isinstance(out, str | os.PathLike):
         raise InputError(f"out must be the path of a folder, not {out!r}")
-    require_writable(Path(out) / "summary.csv")
+    showing("folder").require_folder(out)
     return Path(out).expanduser().resolve()
 
 
