@@ -29,7 +29,7 @@ def as_table(caption: str, frame: "pd.DataFrame", keys: int) -> Table:
         places = decimals if column.dtype.kind == "f" else 0
         cells.append([_fixed(value, places) for value in column.astype(float)])
     rows = list(zip(*cells, strict=True))
-    return Table(caption, [label(name) for name in frame.columns], rows, range(keys))
+    return Table(caption, [label(name) for name in frame.columns], rows, range(keys), keys)
 
 
 def labels(column: "pd.Series[Any]") -> Iterable[str]:

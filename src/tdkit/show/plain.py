@@ -37,8 +37,11 @@ def _wrapped(text: str, width: int, lead: str = "") -> list[str]:
 def _table(table: Table, width: int) -> Iterator[str]:
     yield from _wrapped(table.caption, width)
     rows = [[printable(cell) for cell in row] for row in (table.header, *table.rows) if row]
+    if table.header and table.keys == 1:
+        widest = max((cell_len(cell) for row in rows for cell in row[1:]), default=0)
+        rows = list(_folded(rows, max(width - 2 * len(_INDENT) - widest, _NARROWEST // 2)))
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    gap, repeated = ("  ", [0]) if table.header else (" ", [])
+    gap, repeated = ("  ", list(range(table.keys))) if table.header else (" ", [])
     if not table.header:
         widths = [max(widths)] * len(widths)
     room = width - len(_INDENT) + len(gap)
@@ -48,6 +51,15 @@ def _table(table: Table, width: int) -> Iterator[str]:
         for row in rows:
             cells = (_padded(row[at], widths[at], at in table.words) for at in band)
             yield (_INDENT + gap.join(cells)).rstrip()
+
+
+def _folded(rows: list[list[str]], room: int) -> Iterator[list[str]]:
+    """A name that is longer than `room` goes on, indented, in rows of its own."""
+    for name, *cells in rows:
+        lines = textwrap.wrap(name, room, subsequent_indent=_INDENT, break_on_hyphens=False)
+        first, *rest = lines if len(name) > room and lines else [name]
+        yield [first, *cells]
+        yield from ([line, *[""] * len(cells)] for line in rest)
 
 
 def _bands(widths: Sequence[int], room: int, repeated: list[int]) -> Iterator[list[int]]:

@@ -12,6 +12,7 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     words: Sequence[int] = (0,)  # the columns that are aligned left
+    keys: int = 1  # how many of the first columns it takes to tell the rows apart
 
 
 @dataclass(frozen=True)
