@@ -6,7 +6,7 @@ from typing import Any
 class InputError(ValueError):
     """An argument, task or file is not usable. The message names the cause."""
 
-    run: Any = None  # what had been learned, if a task failed part of the way through
+    run: Any = None  # what had been learned, if a task or a save failed
 
 
 class DivergenceError(ArithmeticError):

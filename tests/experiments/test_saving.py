@@ -1,5 +1,6 @@
 import dataclasses
 import enum
+import errno
 import io
 import json
 import signal
@@ -258,3 +259,16 @@ def test_a_long_run_writes_checkpoints_that_resume_exactly(tmp_path, monkeypatch
 def test_a_path_that_cannot_be_written_is_found_first(tmp_path):
     with pytest.raises(td.InputError, match="cannot write"):
         td.train("cliff", steps=10**15, save=tmp_path)
+
+
+def test_a_full_disk_loses_neither_the_old_file_nor_the_new_run(tmp_path, monkeypatch):
+    def full(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    path = tmp_path / "saved.td"
+    td.train("cliff", steps=10, save=path)
+    monkeypatch.setattr(np.lib.format, "write_array", full)
+    with pytest.raises(td.InputError, match="No space left") as caught:
+        td.train("cliff", steps=20, save=path)
+    assert (td.load(path).steps, caught.value.run.steps) == (10, 20)
+    assert list(tmp_path.iterdir()) == [path]

@@ -105,5 +105,10 @@ def _learn(driver: Driver, budget: Budget, save: PathLike | None) -> Run:
 def _kept(driver: Driver, save: PathLike | None, interrupted: bool) -> Run:
     run = Run(driver, interrupted)
     if save is not None:
-        run.save(save)
+        try:
+            run.save(save)
+        except InputError as error:
+            error.run = run
+            error.add_note("What was learned is in the .run of this error.")
+            raise
     return run
