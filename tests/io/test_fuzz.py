@@ -69,6 +69,10 @@ def mutated(members, chance):
     return members | {name: mutated_array(members[name], chance)}
 
 
+def printed(path):
+    return repr(td.load(path))
+
+
 def is_refused(opening, given):
     try:
         opening(given)
@@ -81,7 +85,7 @@ def is_refused(opening, given):
 def test_a_mutated_file_opens_or_is_refused(path, tmp_path):
     members, chance = members_of(path), random.Random(0)
     files = (write(tmp_path / "mutated.td", mutated(members, chance)) for _ in range(ROUNDS))
-    assert {is_refused(td.load, file) for file in files} == {True, False}
+    assert {is_refused(printed, file) for file in files} == {True, False}
 
 
 def test_an_array_whose_header_is_left_open_is_damage(tmp_path):

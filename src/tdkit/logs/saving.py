@@ -107,16 +107,18 @@ def recall_fit(archive: Archive) -> Fit:
         _require("pair_actions", arrays["pair_actions"], count, 0, steps.n_actions)
         pairs = arrays["pair_states"], arrays["pair_actions"], _estimates(archive, "pairs", count)
     _require("shorter", arrays["shorter"], steps.n_states)
+    tested = header["validation"]
     found = Recorded(
-        header["lam"],
-        header["shrinkage"],
-        header["validation"] and Validation(**header["validation"]),
+        float(header["lam"]),
+        float(header["shrinkage"]),
+        None if tested is None else Validation(**{k: float(v) for k, v in tested.items()}),
         _estimates(archive, "states", steps.n_states),
         arrays["shorter"],
         pairs,
     )
     given = {k: tuple(v) if isinstance(v, list) else v for k, v in header["roles"].items()}
-    roles, audit = Roles(**given), Audit(**header["audit"])  # type: ignore[arg-type]
+    roles = Roles(**given)  # type: ignore[arg-type]
+    audit = Audit(**{k: checks.count(k, v, 0) for k, v in header["audit"].items()})
     reduced = Reduced(header["name"], roles, header["edges"], steps, state_keys, action_keys, audit)
     gamma = checks.number("gamma", header["gamma"], 0, 1)
     horizon = checked_horizon(header["horizon"])
@@ -158,7 +160,7 @@ def _recall_steps(saved: Arrays, n_states: int, n_actions: int) -> Steps:
 
 def _require(name: str, array: NDArray[Any], count: int, *bounds: Any) -> None:
     """`count` entries, each at least the first of the `bounds` and below the second."""
-    if array.shape != (count,):
-        raise ValueError(f"{name} has the wrong shape")
+    if array.shape != (count,) or array.dtype.kind not in "biuf":
+        raise ValueError(f"{name} has the wrong shape or type")
     if bounds and not np.all((bounds[0] <= array) & (array < bounds[1])):
         raise ValueError(f"{name} is out of range")

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from tdkit.tasks.built_in import BUILT_IN
 from tdkit.tasks.environment import Environment
+from tdkit.tasks.grids import LAKE_MOVES
 from tdkit.tasks.labels import recall_label, record_label
 from tdkit.tasks.loading import Task, load
 from tdkit.tasks.mdp import MDP, Grid
@@ -117,7 +118,10 @@ def recall_task(record: dict[str, Any], arrays: Arrays) -> tuple[Task, bool]:
     for name in "state_labels", "action_labels":
         settings[name] = _each(recall_label, settings[name])
     if grid := settings["grid"]:
-        settings["grid"] = Grid(tuple(grid["cells"]), tuple(map(tuple, grid["moves"])))
+        moves = tuple(map(tuple, grid["moves"]))
+        if not set(moves) <= set(LAKE_MOVES):
+            raise ValueError("its map has a move that is not up, down, left or right")
+        settings["grid"] = Grid(tuple(grid["cells"]), moves)
     settings.update(arrays)
     return MDP(**settings), True
 
