@@ -155,7 +155,9 @@ def problems():
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("groups", nargs="*", default=["peers", "shapes", "million"], help="peers, shapes or million")
+    parser.add_argument(
+        "groups", nargs="*", default=["peers", "shapes", "million"], help="peers, shapes or million"
+    )
     parser.add_argument("--only", default="", help="run the problems with this in their name")
     parser.add_argument("--alone", action="store_true", help="leave QuantEcon out")
     options = parser.parse_args()
