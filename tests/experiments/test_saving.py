@@ -83,6 +83,31 @@ def test_runs_with_features_resume_exactly_and_their_files_of_format_1_go_on(nam
     np.testing.assert_allclose(old.resume(steps=1763).weights, unbroken.weights, atol=1e-9)
 
 
+def test_a_run_that_merges_loops_resumes_exactly_and_its_file_of_format_2_goes_on(tmp_path):
+    first, unbroken = (td.train("FrozenLake-v1", gamma=1, steps=n, seed=1) for n in (4237, 9000))
+    assert_same(reopened(first, tmp_path).resume(steps=4763), unbroken)
+    old = td.load(SAVED / "format-2" / "merging.td")
+    assert old.method.merge_loops
+    np.testing.assert_allclose(old.resume(steps=4763).q, unbroken.q, atol=1e-12)
+
+
+def test_an_undiscounted_run_of_format_1_keeps_its_rule():
+    old = td.load(SAVED / "format-1" / "undiscounted.td")
+    plain = td.train("FrozenLake-v1", td.QLearning(merge_loops=False), gamma=1, steps=9000, seed=1)
+    np.testing.assert_allclose(old.resume(steps=4763).q, plain.q, atol=1e-12)
+
+
+@pytest.mark.parametrize("wild", [-7, 10**9])
+def test_a_graph_of_free_steps_is_checked_before_a_kernel_walks_it(wild, tmp_path):
+    good = SAVED / "format-2" / "merging.td"
+    in_edges = [f"edges.{name}" for name in ("state", "pair", "next_state", "next_out", "next_in")]
+    others = ["pairs.first_out", "nodes.first_in", "nodes.loop", "loops.exit", "guesses"]
+    for name in *(f"values.{name}" for name in in_edges + others), "rule.graph.tally.edges":
+        bad = rewritten(good, tmp_path / "bad.td", filling(f"state/learner.{name}.npy", wild))
+        with pytest.raises(td.InputError, match="contradict"):
+            td.load(bad)
+
+
 def test_a_uniform_policy_is_not_replaced_by_the_tasks_own(tmp_path):
     run = td.train("baird", td.LSTD(), steps=100, policy="uniform")
     layout = reopened(run, tmp_path, task="baird").setup.layout
@@ -175,6 +200,16 @@ def rewritten(source, target, change):
     return target
 
 
+def filling(target, value):
+    def change(member, data):
+        if member != target:
+            return data
+        np.save(buffer := io.BytesIO(), np.full_like(np.load(io.BytesIO(data)), value))
+        return buffer.getvalue()
+
+    return change
+
+
 def test_foreign_newer_and_damaged_files_are_refused_by_name(tmp_path):
     good = SAVED / "format-1" / "q-learning.td"
     np.savez(tmp_path / "foreign.npz", q=np.zeros(3))
@@ -217,15 +252,8 @@ def test_an_index_out_of_range_never_reaches_a_kernel(name, tmp_path):
         targets.append("state/learner.values.tied.npy")
     assert len(targets) > 6
     for target in targets:
-
-        def spoil(member, data, target=target):
-            if member != target:
-                return data
-            np.save(buffer := io.BytesIO(), np.full_like(np.load(io.BytesIO(data)), 10**9))
-            return buffer.getvalue()
-
         with pytest.raises(td.InputError, match="damaged"):
-            td.load(rewritten(good, tmp_path / "bad.td", spoil))
+            td.load(rewritten(good, tmp_path / "bad.td", filling(target, 10**9)))
 
 
 def test_a_kill_during_a_save_leaves_the_earlier_file_whole(tmp_path):

@@ -20,7 +20,7 @@ from tdkit.tasks.simulator import Simulator
 
 def simulated_world(simulator: Simulator) -> Any:
     """The part that runs the simulator's functions."""
-    if isinstance(simulator.states, int):
+    if not simulator.continuous:
         acts = constant(np.asarray(simulator.mask.any(axis=1)))
         return _discrete(simulator.reset, simulator.step)(acts)
     return _continuous(simulator.reset, simulator.step, len(simulator.states[0]))()

@@ -4,11 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from tdkit.engine.free_steps import FreeSteps
 from tdkit.engine.guided import Guided
 from tdkit.engine.history import History
 from tdkit.engine.learner import Learner
 from tdkit.engine.legal import Legal
 from tdkit.engine.linear import Linear, Recent
+from tdkit.engine.merged import NO_EXIT, Merged
 from tdkit.engine.rules.n_step import Window
 from tdkit.engine.rules.planning import REPLAY_CAPACITY, Model, Replay
 from tdkit.engine.storage import variables
@@ -84,6 +86,12 @@ def _keeps_promises(part: Any, learner: Learner) -> Any:
                 and _within(steps["next_state"], 0, n_states)
                 and _within(steps["action"], 0, n_actions)
             )
+        case FreeSteps():
+            return _graph_is_sound(part)
+        case Merged():
+            return _within(part.guesses, 0, n_actions) and _within(
+                part.loops["exit"], NO_EXIT, len(part.pairs)
+            )
         case Model():
             return _model_is_sound(part, n_states)
         case History(bins, _, _, _, cursor):
@@ -121,6 +129,34 @@ def _may_go_on(learner: Learner, state: int, action: int, any_action: bool = Fal
     if not (-1 <= state < len(legal.counts) and -1 <= action < legal.n_actions):
         return False
     return any_action or action == -1 or (state >= 0 and bool(legal.mask()[state, action]))
+
+
+def _graph_is_sound(graph: FreeSteps) -> bool:
+    used, nodes = graph.tally["edges"], graph.nodes
+    edges = graph.edges[1:used]
+    if not (
+        1 <= used < len(graph.edges)
+        and _within(edges["pair"], 0, len(graph.pairs))
+        and np.array_equal(edges["state"], edges["pair"] // graph.n_actions)
+        and _within(edges["next_state"], 0, len(nodes))
+        and _within(nodes["loop"], 0, len(nodes) + 1)
+    ):
+        return False
+    lists = [
+        (graph.pairs["first_out"], edges["next_out"], edges["pair"]),
+        (nodes["first_in"], edges["next_in"], edges["next_state"]),
+    ]
+    return all(_lists_are_whole(*parts) for parts in lists)
+
+
+def _lists_are_whole(heads: Any, links: Any, owners: Any) -> bool:
+    """Whether each owner's list runs through just its own entries, from the latest back."""
+    latest = np.zeros_like(heads)
+    for entry, (link, owner) in enumerate(zip(links.tolist(), owners.tolist(), strict=True), 1):
+        if link != latest[owner]:
+            return False
+        latest[owner] = entry
+    return np.array_equal(heads, latest)
 
 
 def _model_is_sound(model: Model, n_states: int) -> bool:

@@ -52,7 +52,7 @@ def list_ties(values: Values, state: int, best: float, tied: Indices, at: int) -
     return ties if ties else 1  # no value equals NaN
 
 
-def searchable(cls: Any) -> Any:
+def searchable(cls: Any, *defaults: Any) -> Any:
     """Make a part of a class with `get`, `legal`, `tied` and `guesses`, and give it searches."""
 
     def best(self: Values, state: int) -> float:
@@ -84,7 +84,7 @@ def searchable(cls: Any) -> Any:
     def refresh(self: Values, state: int) -> None:
         """Take note that the legal actions have changed."""
 
-    return part(cls, defaults=[best, ties, greedy, leader, refresh])
+    return part(cls, defaults=[best, ties, greedy, leader, refresh, *defaults])
 
 
 @searchable

@@ -13,7 +13,7 @@ from tdkit.engine.guided import Guided
 from tdkit.engine.learner import NO_ACTION
 from tdkit.engine.trial import DIVERGED, FULL
 from tdkit.errors import InputError
-from tdkit.experiments.learning import Learning, checked_mask
+from tdkit.experiments.learning import UNLISTED, Learning, checked_mask
 from tdkit.experiments.setup import checked_seed, completed
 from tdkit.experiments.shapes import space_shape
 from tdkit.io.files import PathLike
@@ -70,7 +70,7 @@ class Agent:
     def _attach(self) -> None:
         """Carry on from what has been learned, whether that is nothing yet or a saved file."""
         learning, rows = self._learning, self._rows
-        self._row = self._passing if rows is None else self._growing_row if rows.grows else rows.row
+        self._row = self._passing if rows is None else learning.growing(rows, self._bind)
         self._number, self._member = self._actions.index, self._actions.members()
         self._masked = set(np.flatnonzero(~learning.learner.legal.mask().all(axis=1)).tolist())
         self._bind()
@@ -200,7 +200,7 @@ class Agent:
     @property
     def _listed(self) -> Rows:
         if self._rows is None:
-            raise InputError("continuous states cannot be listed: use .act, .value or .weights")
+            raise InputError(UNLISTED)
         return self._rows
 
     def _find(self, state: Any) -> int | None:
@@ -221,13 +221,6 @@ class Agent:
             self._learning.handle.bind(guided.cut)()
             row = points.add(state)
         return row, row if terminated else points.add(next_state)
-
-    def _growing_row(self, state: Any) -> int:
-        row = self._listed.row(state)
-        if row >= self._learning.layout.n_states:
-            self._learning.make_room(row + 1)
-            self._bind()
-        return row
 
     def _restrict(self, row: int, mask: Any, name: str) -> None:
         if self._rows is None:

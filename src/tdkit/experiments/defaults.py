@@ -4,7 +4,6 @@ from tdkit.experiments.setup import Budget, Setup
 from tdkit.methods import LSTD, TD, GradientTD, Method, QLearning, Sarsa
 from tdkit.methods.method import LINEAR_STEPS
 from tdkit.tasks import MDP, Environment, Simulator, Task
-from tdkit.tasks.spaces import box_bounds
 
 STEPS_PER_PAIR = 400_000
 FEWEST_STEPS, MOST_STEPS = 5_000_000, 250_000_000
@@ -20,7 +19,7 @@ def default_method(task: Task, evaluates: bool, features: object = None) -> Meth
         return GradientTD()
     if evaluates or not _has_choices(task):
         return TD()
-    if features is not None or _is_continuous(task):
+    if features is not None or task.continuous:
         return Sarsa(lam=0.9)
     # A step in Python costs as much as hundreds of updates, so each is worth using many times.
     return QLearning(replay=STEPPED_REPLAY if isinstance(task, Environment) else 0)
@@ -43,12 +42,6 @@ def default_budget(setup: Setup) -> Budget:
     settings = setup.method.settings()
     updates_per_step = 1 + settings.get("planning", 0) + settings.get("replay", 0)
     return Budget(steps=max(steps // updates_per_step, 1000))
-
-
-def _is_continuous(task: Task) -> bool:
-    if isinstance(task, Environment):
-        return box_bounds(task.observation_space) is not None
-    return isinstance(task, Simulator) and not isinstance(task.states, int)
 
 
 def _has_choices(task: Task) -> bool:

@@ -18,6 +18,9 @@ from tdkit.experiments.points import Points
 from tdkit.methods import LSTD, DoubleQLearning, DynaQ, GradientTD, Layout, Method, QLearning
 from tdkit.tasks.invariants import require_size
 from tdkit.tasks.labels import brief, numbers
+from tdkit.tasks.rows import Rows
+
+UNLISTED = "continuous states cannot be listed: use .act, .value or .weights"
 
 Tree = TypeVar("Tree", bound=Any)
 
@@ -39,12 +42,21 @@ class Learning(Generic[Tree]):
         """A tree of the present size that has learned nothing."""
         return self._around(self.method.learner(self.layout))
 
-    def make_room(self, n_states: int = 0) -> None:
-        """Double the rule's memory or, to hold `n_states`, the table."""
-        if n_states:
-            self.resize(n_states=max(n_states, 2 * self.layout.n_states))
-        else:
-            self.resize(room=2 * self.layout.room)
+    def make_room(self) -> None:
+        """Double the rule's memory."""
+        self.resize(room=2 * self.layout.room)
+
+    def growing(self, rows: Rows, then: Callable[[], None]) -> Callable[[Any], int]:
+        """`rows.row`, but it makes room for a new row if need be, and `then` calls back."""
+
+        def row_of(state: Any) -> int:
+            row = rows.row(state)
+            if row >= self.layout.n_states:
+                self.resize(n_states=max(row + 1, 2 * self.layout.n_states))
+                then()
+            return row
+
+        return row_of if rows.grows else rows.row
 
     def resize(self, *, keep: bool = True, **sizes: Any) -> None:
         layout = dataclasses.replace(self.layout, **sizes)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from tdkit.engine import history
 from tdkit.errors import InputError
 from tdkit.experiments.drivers import Driver
-from tdkit.experiments.learning import Estimates, checked_mask
+from tdkit.experiments.learning import UNLISTED, Estimates, checked_mask
 from tdkit.experiments.points import values_at
 from tdkit.experiments.score import Score, score
 from tdkit.experiments.scoring import Answers
@@ -189,7 +189,7 @@ class Run(Shown):
     @cached_property
     def _rows(self) -> Rows:
         if self.continuous:
-            raise InputError("continuous states cannot be listed: use .act, .value or .weights")
+            raise InputError(UNLISTED)
         if isinstance(self._driver, SteppedDriver) and self._driver.rows is not None:
             return self._driver.rows
         if isinstance(self.task, MDP) and self.task.state_labels is not None:

@@ -74,6 +74,8 @@ class Setup:
         if isinstance(task, Simulator) and layout.basis and callable(layout.basis.given):
             basis = dataclasses.replace(layout.basis, compiles=True)
             layout = dataclasses.replace(layout, basis=basis)
+        if isinstance(task, MDP) and layout.gamma == 1 and not method.predicts:
+            layout = dataclasses.replace(layout, free_cycles=task.has_free_cycle)
         setup = cls(task, method.resolved(layout), layout, _limit(task, limit), checked_seed(seed))
         setup.check_ends()
         return setup

@@ -37,7 +37,7 @@ def task_shape(task: Task, features: Any) -> Shape:
         return Shape(_listed(layout, features, lambda: task.state_labels or range(task.n_states)))
     if not isinstance(task, Simulator):
         return space_shape(task.observation_space, task.action_space, features)
-    if not isinstance(task.states, int):
+    if task.continuous:
         return _continuous(
             features, np.array(task.states[0]), np.array(task.states[1]), task.actions
         )

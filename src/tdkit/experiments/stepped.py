@@ -58,8 +58,7 @@ class SteppedDriver(Driver):
     def _play(self, env: Any, seed: int | None) -> Iterator[int]:
         learning, handle, next_report = self.learning, None, 0.0
         step, member, isfinite = env.step, self.setup.actions.members(), math.isfinite
-        rows = self.rows
-        row = self._point if rows is None else self._growing_row if rows.grows else rows.row
+        row = self._point if self.rows is None else learning.growing(self.rows, self._bind)
         while True:
             try:
                 start = NO_STATE
@@ -98,14 +97,6 @@ class SteppedDriver(Driver):
 
     def _point(self, observation: object) -> int:
         return self.learning.points.add(observation)
-
-    def _growing_row(self, observation: object) -> int:
-        assert self.rows is not None
-        row = self.rows.row(observation)
-        if row >= self.learning.layout.n_states:
-            self.learning.make_room(row + 1)
-            self._bind()
-        return row
 
     def close(self) -> None:
         """Let go of an environment that was made for this run."""

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from tdkit.errors import InputError
 from tdkit.io.files import PathLike, replacing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 LARGEST_UNPACKED = 16 * 2**30  # bytes
 
 _HEADER = "tdkit.json"

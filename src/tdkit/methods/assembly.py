@@ -8,11 +8,13 @@ from tdkit.engine import explorers, schedules
 from tdkit.engine.bootstraps import BestAction
 from tdkit.engine.chance import Stream
 from tdkit.engine.encoders import Given
+from tdkit.engine.free_steps import FreeSteps
 from tdkit.engine.history import NEVER
 from tdkit.engine.learner import Learner, new_clock
 from tdkit.engine.legal import Legal
 from tdkit.engine.linear import Linear as Features
 from tdkit.engine.linear import Recent
+from tdkit.engine.merged import Merged, Merging
 from tdkit.engine.rules.forward_view import ForwardView
 from tdkit.engine.rules.monte_carlo import WholeEpisode
 from tdkit.engine.rules.n_step import NStep, Window
@@ -37,6 +39,8 @@ class Assembly:
     def __init__(self, method: Method, layout: Layout, features: Any = None) -> None:
         """`features` are those of another learner, to be shared with it."""
         self.method, self.layout, self.basis = method, layout, layout.basis
+        sizes = layout.n_states, layout.n_actions, layout.room
+        self.graph = FreeSteps.empty(*sizes) if method.merges else None
         self.features = features or self._features()
         self.n_states = len(self.features.points) if layout.continuous else layout.n_states
         if layout.legal is None:
@@ -74,6 +78,8 @@ class Assembly:
         return np.full((rows, self.columns.n_actions), initial).ravel()
 
     def over(self, weights: Any) -> Any:
+        if self.graph:
+            return Merged.over(weights, self.columns, self.graph)
         if self.basis is None:
             return Table.over(weights, self.columns)
         return Features.over(weights, self.columns, self.features)
@@ -84,7 +90,7 @@ class Assembly:
             return self.over(Offline.starting_at(start))
         if traced:
             return self.over(Traced.starting_at(start))
-        if self.method.predicts or self.basis:
+        if self.method.predicts or self.basis or self.graph:
             return self.over(Plain(start))
         return RankedTable.over(start, self.columns)
 
@@ -123,7 +129,7 @@ class Assembly:
     ) -> Learner:
         return Learner(
             values,
-            rule,
+            Merging(rule, self.graph) if self.graph else rule,
             bootstrap,
             self.explorer() if explorer is None else explorer,
             _schedule(

@@ -1,7 +1,7 @@
 """Methods that learn how to act."""
 
 import dataclasses
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
@@ -42,6 +42,25 @@ class _Bootstrapping(Exploring):
 
 
 @dataclass(frozen=True, repr=False)
+class _Maximising(Exploring):
+    """A method that bootstraps from the best next action, which a free loop can mislead."""
+
+    merge_loops: bool | None = field(default=None, kw_only=True)
+
+    @property
+    def merges(self) -> bool:
+        return bool(self.merge_loops)
+
+    def resolved(self, layout: Layout) -> Method:
+        merges = self.merge_loops
+        if layout.gamma < 1 or layout.basis is not None:
+            merges = None  # with a discount no loop is free, and features cannot tell states apart
+        elif merges is None and self.alpha is None and layout.free_cycles:
+            merges = True  # whoever sets the step size gets the textbook's rule
+        return Method.resolved(dataclasses.replace(self, merge_loops=merges), layout)
+
+
+@dataclass(frozen=True, repr=False)
 class _OnPolicy(_Bootstrapping):
     # Its targets move as its policy does, so its steps must not shrink as fast as an average's.
     usual_alpha: ClassVar[PerVisit] = PerVisit(0.5, delay=4)
@@ -79,13 +98,14 @@ class ExpectedSarsa(_OnPolicy):
 
 
 @dataclass(frozen=True, repr=False)
-class QLearning(_Bootstrapping):
+class QLearning(_Maximising, _Bootstrapping):
     """Off-policy control: it learns the best policy's values while it explores.
 
         Q(S, A) += alpha (R + gamma max_a Q(S', a) - Q(S, A))
 
     `lam` gives Watkins's Q(lambda), and `n` gives tree backup. `replay` learns again from that
-    many of the latest million steps after each real one.
+    many of the latest million steps after each real one. At gamma = 1, `merge_loops` values each
+    loop that costs nothing by its best exit; it is on unless `alpha` is given.
 
     >>> QLearning(lam=0.9)
     QLearning(lam=0.9)
@@ -111,7 +131,7 @@ class QLearning(_Bootstrapping):
 
 
 @dataclass(frozen=True, repr=False)
-class DoubleQLearning(Exploring):
+class DoubleQLearning(_Maximising):
     """Two tables, one to choose the next action and one to value it. It acts on their mean.
 
         Q1(S, A) += alpha (R + gamma Q2(S', argmax_a Q1(S', a)) - Q1(S, A))
@@ -156,7 +176,7 @@ class MonteCarloControl(Exploring):
 
 
 @dataclass(frozen=True, repr=False)
-class DynaQ(Exploring):
+class DynaQ(_Maximising):
     """Q-learning on each real step, and on `planning` more from a model learned so far.
 
     >>> DynaQ(planning=50)

@@ -33,6 +33,7 @@ class Layout:
     off_policy: bool = False
     room: int = 512  # for remembered steps; it is doubled whenever a rule is full
     basis: Basis | None = None  # None is a table
+    free_cycles: bool = True  # whether steps with no reward might lead round in a circle
 
     @property
     def continuous(self) -> bool:
@@ -79,6 +80,11 @@ class Method:
     def waits(self) -> bool:
         """Whether nothing changes until an episode ends, by termination or by truncation."""
         return self.needs_ends
+
+    @property
+    def merges(self) -> bool:
+        """Whether each loop that costs nothing is valued by its best exit."""
+        return False
 
     def settings(self) -> dict[str, Any]:
         """Every setting by name."""
@@ -184,6 +190,7 @@ _CHECKS: dict[str, Any] = {
     "trace": lambda name, value: checks.choice(name, value, TRACES),
     "offline": checks.flag,
     "first_visit": checks.flag,
+    "merge_loops": checks.flag,
     "planning": lambda name, value: checks.count(name, value, 0, 1_000_000),
     "replay": lambda name, value: checks.count(name, value, 0, 1_000_000),
 }

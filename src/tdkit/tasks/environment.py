@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from tdkit.tasks.mdp import DEFAULT_GAMMA
+from tdkit.tasks.spaces import box_bounds
 
 if TYPE_CHECKING:
     import gymnasium as gym
@@ -31,6 +32,11 @@ class Environment:
 
     def __repr__(self) -> str:
         return f"<{self.name}: stepped in Python, because {self.reason}>"
+
+    @property
+    def continuous(self) -> bool:
+        """Whether its observations are points, which cannot be listed."""
+        return box_bounds(self.observation_space) is not None
 
     def make(self) -> "gym.Env[Any, Any]":
         """An environment that shares nothing with any made before."""

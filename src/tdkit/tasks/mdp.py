@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -65,6 +65,8 @@ class MDP:
     grid: Grid | None = None
     presets: Mapping[str, Any] | None = None  # a published task's features, policies and weights
 
+    continuous: ClassVar[bool] = False
+
     def __post_init__(self) -> None:
         invariants.enforce(self)
 
@@ -102,6 +104,13 @@ class MDP:
         """Whether any terminated outcome can be reached from the start."""
         acted_in = np.repeat(self.reachable, np.diff(self.offsets[:: self.n_actions]))
         return bool((acted_in & self.terminated).any())
+
+    @cached_property
+    def has_free_cycle(self) -> bool:
+        """Whether outcomes with no reward and no termination can lead from a state back to it."""
+        from tdkit.tasks.cycles import has_free_cycle
+
+        return has_free_cycle(self)
 
     def describe_state(self, state: int | np.integer[Any]) -> str:
         """Name a state for a message, as in "state 3" or "state 'empty'"."""

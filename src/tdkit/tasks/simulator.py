@@ -69,9 +69,15 @@ class Simulator:
         object.__setattr__(self, "states", tuple(map(tuple, bounds.tolist())))
 
     def __repr__(self) -> str:
-        counted = isinstance(self.states, int)
-        states = f"{self.states:,} states" if counted else f"{len(self.states[0])} dimensions"
+        states = (
+            f"{len(self.states[0])} dimensions" if self.continuous else f"{self.states:,} states"
+        )
         return f"<{self.name}: {states}, {self.actions:,} actions, gamma {self.gamma:g}>"
+
+    @property
+    def continuous(self) -> bool:
+        """Whether its states are points, which cannot be listed."""
+        return not isinstance(self.states, int)
 
     @cached_property
     def mask(self) -> NDArray[np.bool_]:

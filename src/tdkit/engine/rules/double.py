@@ -49,5 +49,9 @@ class Pair(NamedTuple):
     def get(self, i: int) -> float:
         return 0.5 * (Half(self.both, 0).get(i) + Half(self.both, 1).get(i))
 
+    def add(self, i: int, amount: float) -> None:
+        Half(self.both, 0).add(i, amount)
+        Half(self.both, 1).add(i, amount)
+
     def finish(self) -> None:
         pass

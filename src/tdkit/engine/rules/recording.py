@@ -7,7 +7,7 @@ import numpy as np
 from tdkit.compiler import part
 from tdkit.engine.learner import Learner, Step
 from tdkit.engine.rules import rule
-from tdkit.engine.storage import Record, Records, records, unsigned
+from tdkit.engine.storage import Record, Records, record, records, unsigned
 from tdkit.engine.values import Values
 
 
@@ -36,7 +36,7 @@ class Recording(NamedTuple):
     def with_room(cls, room: int) -> Self:
         numbers = dict.fromkeys(("state", "action", "next_state"), np.int32)
         rows = records(room, reward=float, action_prob=float, **numbers, terminated=bool, last=bool)
-        return cls(rows, records(1, rows=int)[0])
+        return cls(rows, record(rows=0))
 
     def update(self, learner: Learner, step: Step) -> float:
         row = self.rows[unsigned(self.used.rows)]

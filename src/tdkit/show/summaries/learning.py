@@ -9,7 +9,14 @@ from tdkit.show.wording import counted
 from tdkit.tasks import MDP, Environment, Task
 
 UNBOUNDED = "the exact values have no bound at this gamma"
-_INERT = {"n": 1, "lam": 0, "replay": 0, "offline": False, "first_visit": False}
+_INERT = {
+    "n": 1,
+    "lam": 0,
+    "replay": 0,
+    "offline": False,
+    "first_visit": False,
+    "merge_loops": False,
+}
 
 
 def settings_in_use(method: Method) -> dict[str, Any]:
