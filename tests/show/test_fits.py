@@ -86,5 +86,5 @@ def test_decimals_resolve_the_intervals():
 
 def test_a_last_period_with_ends_but_no_successors_is_called_out(subscribers):
     columns = {**example.COLUMNS, "next_state": None}
-    assert "give next_state" in " ".join(show.describe(td.fit(example.log(500), **columns)).notes)
-    assert "give next_state" not in " ".join(show.describe(subscribers).notes)
+    assert "too common" in " ".join(show.describe(td.fit(example.log(500), **columns)).notes)
+    assert "too common" not in " ".join(show.describe(subscribers).notes)

@@ -22,3 +22,4 @@ class Audit:
     unseen_successors: int  # states that steps lead to, but none starts from
     set_aside: int = 0  # steps that led only to states whose value cannot be estimated
     thin_below: int = THIN
+    excess_ends: int = 0  # ends that `value` leaves out, to match the rows of `successor_only`

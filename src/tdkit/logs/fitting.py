@@ -76,7 +76,9 @@ def fit(
         estimation = Estimation(reduced.steps, gamma, horizon, lam)
     except NoEnd as error:
         raise InputError(_endless(log, reduced, error.states)) from None
-    audit = replace(reduced.audit, set_aside=int(estimation.set_aside))
+    audit = replace(
+        reduced.audit, set_aside=estimation.set_aside, excess_ends=estimation.excess_ends
+    )
     return Fit(replace(reduced, audit=audit), gamma, horizon, lam, estimation, remembered(log))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from tdkit.errors import InputError
 from tdkit.io.tables import Table
 from tdkit.logs import binning, expressions, keys
 from tdkit.logs.cells import MISSING, Cells, Coded, named, recoded
-from tdkit.logs.ordering import arrangement
+from tdkit.logs.ordering import arrangement, times
 from tdkit.logs.roles import Roles
 from tdkit.logs.steps import ENDED
 
@@ -28,6 +29,7 @@ class Rows:
 
     places: NDArray[np.int64] | None  # each row's place in the table; None if it has not moved
     first: Flags  # whether it begins its episode
+    time: NDArray[np.int64] | None  # by `order`; read only if some kept row has no successor
     linked: Flags  # whether the next row follows from it
     kept: Flags  # whether `where` keeps it
     used: Flags  # whether it is a step: kept, and with a successor
@@ -70,6 +72,7 @@ class _Reader:
             cluster = self._identities("cluster", roles.cluster)
             episode = self._by_cluster(episode, cluster)
         self.places = arrangement(self.cells, episode, roles.order or ())
+        self._times = partial(times, self.cells, roles.order or (), episode)
         self.cluster = self._arranged(cluster)
         episode = self._arranged(episode) if roles.cluster else self.cluster
         self.first = np.append(True, episode[1:] != episode[:-1])
@@ -100,8 +103,9 @@ class _Reader:
             action_prob = self._arranged(self.cells.computed("action_prob"))
             impossible = used & ~((action_prob > 0) & (action_prob <= 1))
             self._refuse(impossible, [roles.action_prob], "it must be above 0 and at most 1")
+        time = self._arranged(self._times()) if roles.order and (kept & ~used).any() else None
         return Rows(
-            *(self.places, self.first, linked, kept, used, state, successor, reward),
+            *(self.places, self.first, time, linked, kept, used, state, successor, reward),
             *(action, action_prob, self.cluster, state_keys, action_keys, edges),
         )
 

@@ -11,6 +11,7 @@ from tdkit.errors import InputError
 from tdkit.logs.audit import THIN, Audit
 from tdkit.logs.binning import Edges
 from tdkit.logs.cells import recoded
+from tdkit.logs.censoring import excess_ends
 from tdkit.logs.reading import Rows
 from tdkit.logs.roles import Roles
 from tdkit.logs.steps import ENDED, Steps
@@ -59,6 +60,7 @@ def reduce(rows: Rows, name: str, roles: Roles) -> Reduced:
     opening = np.zeros(len(used), np.bool_)
     opening[openers] = True
     cluster = rows.cluster[starts]
+    kept, ended = int(np.count_nonzero(rows.kept)), int(np.count_nonzero(reached == ENDED))
     steps = Steps(
         n_states=int(seen.sum()),
         n_actions=len(action_keys),
@@ -70,8 +72,8 @@ def reduce(rows: Rows, name: str, roles: Roles) -> Reduced:
         reached=_among(reached, seen),
         cluster=np.cumsum(np.append(False, cluster[1:] != cluster[:-1]), dtype=np.int32),
         opens=opening[starts],
+        excess=excess_ends(rows)[stops] if kept > count else None,
     )
-    kept, ended = int(np.count_nonzero(rows.kept)), int(np.count_nonzero(reached == ENDED))
     audit = Audit(
         rows=len(used),
         steps=count,

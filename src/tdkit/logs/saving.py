@@ -22,7 +22,7 @@ Arrays = dict[str, NDArray[Any]]
 _STEP_TYPES = {
     **dict.fromkeys(["state", "action", "reached", "cluster"], np.int32),
     **dict.fromkeys(["reward", "action_prob"], np.float64),
-    **{"offsets": np.int64, "opens": np.bool_},
+    **{"offsets": np.int64, "opens": np.bool_, "excess": np.bool_},
 }
 
 
@@ -149,6 +149,8 @@ def _recall_steps(saved: Arrays, n_states: int, n_actions: int) -> Steps:
     _require("opens", steps.opens, stretches)
     _require("offsets", np.diff(steps.offsets), stretches, 1, count + 1)
     _require("cluster", np.diff(steps.cluster), stretches - 1, 0, 2)
+    if steps.excess is not None:
+        _require("excess", steps.excess, stretches)
     if n_actions or steps.action is not None:
         _require("action", np.asarray(steps.action), count, 0, n_actions)
     if steps.action_prob is not None:

@@ -1,8 +1,10 @@
 """A log reduced to numbers, in order. Everything that estimates or decides starts from this."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 ENDED = -1
@@ -30,3 +32,35 @@ class Steps:
     reached: NDArray[np.int32]  # the state that its last step led to, or ENDED if it terminated
     cluster: NDArray[np.int32]  # 0, 1, 2, ... with no gaps; by default one for each episode
     opens: NDArray[np.bool_]  # whether it begins at the first kept row of its episode
+    excess: NDArray[np.bool_] | None = None  # whether its end is one of `censoring.excess_ends`
+
+    def pairs(self) -> tuple[NDArray[np.intp], NDArray[np.int64], NDArray[np.int64]]:
+        """Each step's pair (s, a), numbered in sorted order, and each pair's state and action."""
+        pair, codes = pd.factorize(self.pair_codes(), sort=True)
+        return pair, *np.divmod(codes, self.n_actions)
+
+    def pair_codes(self) -> NDArray[np.int64]:
+        assert self.action is not None, "the log has no actions"
+        return self.state.astype(np.int64) * self.n_actions + self.action
+
+    def shortened(self, kept: NDArray[np.int64]) -> "Steps":
+        """Only so many steps of each stretch, which is then cut off at the state of the next."""
+        lengths, stays = np.diff(self.offsets), kept > 0
+        cut, reached = np.flatnonzero(kept < lengths), self.reached.copy()
+        reached[cut] = self.state[self.offsets[cut] + kept[cut]]
+        runs = np.column_stack([kept, lengths - kept]).ravel()
+        rows = np.repeat(np.tile([True, False], len(kept)), runs)
+        by_step: dict[str, Any] = {
+            name: values[rows]
+            for name in ("state", "reward", "action", "action_prob")
+            if (values := getattr(self, name)) is not None
+        }
+        return replace(
+            self,
+            **by_step,
+            offsets=np.append(0, np.cumsum(kept[stays])),
+            reached=reached[stays],
+            cluster=np.unique(self.cluster[stays], return_inverse=True)[1].astype(np.int32),
+            opens=self.opens[stays],
+            excess=None,
+        )

@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 from tdkit.errors import InputError
 from tdkit.exact.backups import Floats, Indices, Mask
 from tdkit.exact.table import Matrix
+from tdkit.logs.estimation.estimable import evened
 from tdkit.logs.steps import ENDED, Steps
 
 
@@ -23,14 +24,13 @@ class Experience:
     def __init__(self, steps: Steps, gamma: float, horizon: int | None) -> None:
         if steps.action is None:
             raise InputError("this log has no actions: name their column with action= in td.fit")
+        steps = evened(steps)
         self.steps, self.gamma, self.horizon = steps, gamma, horizon
         self.end, self.size = steps.n_states, steps.n_states + 1
         self.reached = np.where(steps.reached == ENDED, self.end, steps.reached)
         next_state = np.roll(steps.state, -1)
         next_state[steps.offsets[1:] - 1] = self.reached
-        code = steps.state.astype(np.int64) * steps.n_actions + steps.action
-        self.pair, codes = pd.factorize(code, sort=True)
-        self.pair_state, self.pair_action = np.divmod(codes, steps.n_actions)
+        self.pair, self.pair_state, self.pair_action = steps.pairs()
         self.edge, codes = pd.factorize(self.pair * self.size + next_state, sort=True)
         self.edge_pair, self.edge_next = np.divmod(codes, self.size)
         self.n_clusters = int(steps.cluster[-1]) + 1
@@ -39,11 +39,15 @@ class Experience:
         """The sum over each state's pairs."""
         return totals(self.pair_state, per_pair, self.size)
 
-    def best(self, score: Floats) -> Indices:
-        """The first of the highest-scoring pairs in each state that has a score above -inf."""
+    def top(self, score: Floats) -> Floats:
+        """For each pair, the highest score in its state."""
         top = np.full(self.size, -np.inf)
         np.maximum.at(top, self.pair_state, score)
-        tied = np.flatnonzero((score == top[self.pair_state]) & (score > -np.inf))
+        return top[self.pair_state]
+
+    def best(self, score: Floats) -> Indices:
+        """The first of the highest-scoring pairs in each state that has a score above -inf."""
+        tied = np.flatnonzero((score == self.top(score)) & (score > -np.inf))
         return tied[np.diff(self.pair_state[tied], prepend=-1) > 0]
 
     def folds(self, count: int, seed: int) -> list[Mask]:

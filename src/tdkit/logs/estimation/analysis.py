@@ -94,15 +94,18 @@ class Analysis:
         plain, visits = self.reading(states, lam).estimate, states.rewards.visits
         return plain.shrunk(plain.mean(visits), visits, shrinkage)
 
-    def columns(self, keyed: Keyed, recommended: Estimate) -> Columns:
-        """The numbers of a table, with NaN for a key that has no steps to go by."""
+    def recommended(self, keyed: Keyed, estimate: Estimate) -> Columns:
+        """A table's `value` and its interval, with NaN for a key that has no steps to go by."""
+        value, stderr = _with_stderr(estimate, keyed.rewards)
+        half = stdtrit(_freedom(estimate, self.sample.n_groups), 0.975) * stderr
+        return {"value": value, "stderr": stderr, "low": value - half, "high": value + half}
+
+    def plain(self, keyed: Keyed) -> Columns:
+        """A table's batch TD(0) and Monte Carlo."""
         complete = keyed.tally(self.solver.complete_returns())
         mc, mc_stderr = _with_stderr(Estimate(complete.means, keyed.errors(complete)), complete)
         td, td_stderr = _with_stderr(self.reading(keyed, 0.0).estimate, keyed.rewards)
-        value, stderr = _with_stderr(recommended, keyed.rewards)
-        half = stdtrit(_freedom(recommended, self.sample.n_groups), 0.975) * stderr
-        interval = {"value": value, "stderr": stderr, "low": value - half, "high": value + half}
-        return interval | {"td": td, "td_stderr": td_stderr, "mc": mc, "mc_stderr": mc_stderr}
+        return {"td": td, "td_stderr": td_stderr, "mc": mc, "mc_stderr": mc_stderr}
 
 
 def _freedom(estimate: Estimate, n_groups: int) -> Floats:

@@ -1,6 +1,5 @@
-"""Which states a log can put a value on."""
+"""Which states a log can put a value on, and which of its steps can be learned from."""
 
-import dataclasses
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from scipy.sparse import csgraph
 from tdkit.errors import InputError
 from tdkit.exact.graphs import steps_from
 from tdkit.exact.table import Matrix
+from tdkit.logs.estimation.sample import FEWEST_TO_VALIDATE, Sample
 from tdkit.logs.steps import ENDED, Steps
 
 # A loop with no end and this many steps is how the process behaves, and not an accident of a cut.
@@ -53,23 +53,18 @@ def trimmed(steps: Steps, known: Mask) -> Steps:
     lost = np.flatnonzero((steps.reached != ENDED) & ~known[steps.reached])
     if not len(lost):
         return steps
-    firsts, lengths, reached = steps.offsets[:-1], np.diff(steps.offsets), steps.reached.copy()
-    kept = lengths.copy()
-    kept[lost] = np.add.reduceat(known[steps.state], firsts, dtype=np.int64)[lost] - 1
-    kept = np.maximum(kept, 0)
-    reached[lost] = steps.state[firsts[lost] + kept[lost]]
-    runs = np.column_stack([kept, lengths - kept]).ravel()
-    rows, stays = np.repeat(np.tile([True, False], len(kept)), runs), kept > 0
-    by_step: dict[str, Any] = {
-        name: values[rows]
-        for name in ("state", "reward", "action", "action_prob")
-        if (values := getattr(steps, name)) is not None
-    }
-    return dataclasses.replace(
-        steps,
-        **by_step,
-        offsets=np.append(0, np.cumsum(kept[stays])),
-        reached=reached[stays],
-        cluster=np.unique(steps.cluster[stays], return_inverse=True)[1].astype(np.int32),
-        opens=steps.opens[stays],
-    )
+    kept = np.diff(steps.offsets)
+    kept[lost] = np.add.reduceat(known[steps.state], steps.offsets[:-1], dtype=np.int64)[lost] - 1
+    return steps.shortened(np.maximum(kept, 0))
+
+
+def evened(steps: Steps) -> Steps:
+    """The log without its excess ends, but for those of states that could reach no other end."""
+    if steps.excess is None or not steps.excess.any() or steps.cluster[-1] + 1 < FEWEST_TO_VALIDATE:
+        return steps
+    lengths = np.diff(steps.offsets)
+    even = steps.shortened(lengths - steps.excess)
+    moves = Sample.of(even, steps.n_states).states.edges.steps
+    ending = leading_to(moves, np.zeros(steps.n_states, np.bool_))
+    spare = steps.excess & ending[steps.state[steps.offsets[1:] - 1]]
+    return steps.shortened(lengths - spare) if spare.any() else steps

@@ -4,12 +4,13 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from tdkit.errors import InputError
 from tdkit.logs.estimation.analysis import Analysis, Columns
 from tdkit.logs.estimation.edges import Floats
-from tdkit.logs.estimation.estimable import estimable, trimmed
+from tdkit.logs.estimation.estimable import estimable, evened, trimmed
 from tdkit.logs.estimation.sample import Keyed, Sample
 from tdkit.logs.estimation.validation import (
     LAMBDAS,
@@ -28,34 +29,29 @@ class Estimation:
     """The values of a log's states and, on request, of its state-action pairs.
 
     With `lam="auto"`, cross-validation over whole clusters picks lambda and how far thin states
-    are shrunk towards the mean return. With a number, `value` is plain batch TD(lambda).
+    are shrunk towards the mean return, and excess ends are left out of `value`. With a
+    number, `value` is plain batch TD(lambda).
     """
 
     def __init__(
         self, steps: Steps, gamma: float, horizon: int | None, lam: float | Literal["auto"]
     ) -> None:
         self._given, self._settings, self._auto = steps, (gamma, horizon), lam == "auto"
-        sample = Sample.of(steps, steps.n_states)
-        if horizon != 1 and gamma > 0:
-            known = estimable(sample.states.edges.steps, gamma < 1 or horizon is not None)
-            if not known.any():
-                raise InputError(
-                    "no value can be estimated: no episode ends, and no state leads back to "
-                    "itself. "
-                    "Use coarser states, or bins"
-                )
-            if (kept := trimmed(steps, known)) is not steps:
-                sample = Sample.of(kept, steps.n_states)
-        self.set_aside = len(steps.state) - len(sample.steps.state)
-        self._analysis = analysis = Analysis(sample, gamma, horizon)
+        self._plain = plain = _analysed(steps, gamma, horizon)
+        even = evened(steps) if self._auto else steps
+        self._analysis = analysis = plain if even is steps else _analysed(even, gamma, horizon)
+        self.set_aside = len(steps.state) - len(plain.sample.steps.state)
+        self.excess_ends = len(steps.state) - len(even.state)
         self.lam, self.shrinkage = (0.0 if lam == "auto" else float(lam)), 0.0
         self._lambdas = sorted({0.0, self.lam, 1.0} | set(LAMBDAS if self._auto else ()))
         if self._auto and analysis.can_validate:
             column, shrinkage = self._losses.choice(self._p_value < SIGNIFICANCE)
             self.lam, self.shrinkage = self._lambdas[column], float(SHRINKAGES[shrinkage])
-        visits = np.bincount(steps.state, minlength=steps.n_states)
-        self.states: Columns = {"visits": visits} | analysis.columns(
-            sample.states, analysis.state_values(self.lam, self.shrinkage)
+        values = analysis.state_values(self.lam, self.shrinkage)
+        self.states: Columns = (
+            {"visits": np.bincount(steps.state, minlength=steps.n_states)}
+            | analysis.recommended(analysis.sample.states, values)
+            | plain.plain(plain.sample.states)
         )
 
     @property
@@ -83,14 +79,18 @@ class Estimation:
 
         The logging policy acts afterwards. Thin pairs are shrunk towards their state's value.
         """
-        import pandas as pd
+        pair, states, actions = self._given.pairs()
+        codes = pd.Index(states * self._given.n_actions + actions)
 
-        given, kept = self._given, self._analysis.sample.steps
-        visits = pd.Series(_pair_codes(given)).value_counts(sort=False).sort_index()
-        keys = visits.index.get_indexer(pd.Index(_pair_codes(kept))).astype(np.int32)
-        states, actions = np.divmod(visits.index.to_numpy(), given.n_actions)
-        keyed = Keyed(Sample.of(kept, max(len(visits), given.n_states)), keys, len(visits))
-        analysis, by_state = Analysis(keyed.sample, *self._settings), keyed.sample.states
+        def by_pair(kept: Steps) -> tuple[Analysis, Keyed]:
+            keys = pair if kept is self._given else codes.get_indexer(pd.Index(kept.pair_codes()))
+            sample = Sample.of(kept, max(len(codes), kept.n_states))
+            keyed = Keyed(sample, keys.astype(np.int32), len(codes))
+            return Analysis(sample, *self._settings), keyed
+
+        analysis, keyed = by_pair(self._analysis.sample.steps)
+        plain, every = by_pair(self._plain.sample.steps) if self.excess_ends else (analysis, keyed)
+        by_state = keyed.sample.states
         estimate = analysis.reading(keyed, self.lam).estimate
         if self._auto and analysis.can_validate:
             usual = self._analysis.mean_return
@@ -102,7 +102,8 @@ class Estimation:
             _, best = held_out_losses(keyed, observed, values, centres[states]).choice(False)
             centre = analysis.state_values(self.lam, self.shrinkage).at(states)
             estimate = estimate.shrunk(centre, keyed.rewards.visits, SHRINKAGES[best])
-        return states, actions, {"visits": visits.to_numpy()} | analysis.columns(keyed, estimate)
+        columns = analysis.recommended(keyed, estimate) | plain.plain(every)
+        return states, actions, {"visits": np.bincount(pair)} | columns
 
     @cached_property
     def _losses(self) -> Losses:
@@ -118,11 +119,21 @@ class Estimation:
         return disagreement(states.rewards, mc.values - td.values, mc.errors - td.errors)
 
 
+def _analysed(steps: Steps, gamma: float, horizon: int | None) -> Analysis:
+    """The analysis of the steps that lead to something of known worth."""
+    sample = Sample.of(steps, steps.n_states)
+    if horizon != 1 and gamma > 0:
+        known = estimable(sample.states.edges.steps, gamma < 1 or horizon is not None)
+        if not known.any():
+            raise InputError(
+                "no value can be estimated: no episode ends, and no state leads back to itself. "
+                "Use coarser states, or bins"
+            )
+        if (kept := trimmed(steps, known)) is not steps:
+            sample = Sample.of(kept, steps.n_states)
+    return Analysis(sample, gamma, horizon)
+
+
 def _fold_means(states: Keyed, values: Floats) -> Floats:
     """The mean over the steps outside each fold, for each lambda."""
     return np.asarray(np.einsum("sf,sfl->fl", states.trained / states.trained.sum(axis=0), values))
-
-
-def _pair_codes(steps: Steps) -> NDArray[np.int64]:
-    assert steps.action is not None, "the log has no actions"
-    return steps.state.astype(np.int64) * steps.n_actions + steps.action

@@ -88,6 +88,7 @@ def _audited(audit: Audit) -> Iterator[tuple[str, str]]:
         "left out by where": audit.removed,
         "used only as the successor in a cut-off episode": audit.successor_only,
         "set aside for leading only to unknown values": audit.set_aside,
+        "ends left out of value to match the cut-offs": audit.excess_ends,
     }
     yield facts("rows", audit.rows, rows)
     episodes = f"{audit.episodes:,} ({audit.ended:,} ended, {audit.cut_off:,} cut off)"
@@ -115,9 +116,11 @@ def _notes(fit: Fit) -> Iterator[str]:
             "The mc column uses only complete returns, so it leans towards short episodes. value, "
             "td and the held-out errors also use those that were cut off, completed by estimates."
         )
-    if audit.ended and audit.successor_only > _MANY_CUT_OFF * audit.episodes:
+    excess = fit.steps.excess
+    if excess is not None and excess.sum() > _MANY_CUT_OFF * audit.ended:
+        cure = "value allows for that" if audit.excess_ends else "Give next_state"
         yield (
-            "The last rows of cut-off episodes are not counted as steps. If the log has ends from "
-            "that same last period, ends look too common: give next_state, or leave the period "
-            "out with where."
+            "The last rows of cut-off episodes are not steps, but those of ended ones are, so to "
+            f"plain TD ends look too common. {cure}. If it is not known whether a row "
+            "ended its episode, leave its reward empty."
         )
