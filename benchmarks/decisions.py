@@ -1,6 +1,7 @@
 """Do `evaluate` and `improve` tell the truth, and how fast? The figures in docs/decisions.md."""
 
 import importlib.util
+import itertools
 import sys
 import time
 from pathlib import Path
@@ -12,7 +13,7 @@ from timing import SHARED, run_sections
 import tdkit as td
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests" / "logs"))
-from decision_worlds import WORLDS, followed
+from decision_worlds import WORLDS, followed, lake
 
 
 def intervals(seeds=50):
@@ -36,22 +37,25 @@ def intervals(seeds=50):
         print(summary.unstack().round(3).to_string())
 
 
-def safety(seeds=10):
+def safety(seeds=range(1000, 1010)):
     """How often the improved policy is truly no worse than the logging one, and `low` holds."""
     rows = []
-    for name, world in WORLDS.items():
-        for epsilon in (1.0, 0.5, 0.1):
-            logging = world.near_optimal(epsilon)
-            logged = world.value(logging)
-            for episodes in (20, 200, 2000):
-                for seed in range(seeds):
+    for name, world in (WORLDS | {"FrozenLake8x8": lake(gamma=0.99, limit=200)}).items():
+        for episodes, seed in itertools.product((5, 20, 200, 2000), seeds):
+            loggers = {f"epsilon {e}": world.near_optimal(e) for e in (1, 0.5, 0.1)}
+            for logger, logging in (loggers | {"habit": world.habitual(0.6, seed)}).items():
+                try:
                     result = world.fit(logging, episodes, seed).improve()
-                    truth = world.value(followed(result.policy, logging))
-                    held = not result.low > truth
-                    rows.append((name, epsilon, episodes, truth >= logged - 1e-6, held))
-    found = pd.DataFrame(rows, columns=["world", "epsilon", "episodes", "no worse", "low holds"])
-    for by in ("world", "epsilon"):
-        print(found.pivot_table(["no worse", "low holds"], by, "episodes", margins=True).round(3))
+                except td.InputError:  # a few cut-off episodes may show no end at all
+                    continue
+                truth = world.value(followed(result.policy, logging))
+                safe, held = truth >= world.value(logging) - 1e-6, not result.low > truth + 1e-6
+                rows.append((name, logger, episodes, safe, held, len(result.policy) > 0))
+    shares = ["no worse", "low holds", "offered"]
+    found = pd.DataFrame(rows, columns=["world", "logger", "episodes", *shares])
+    for by in ("world", "logger"):
+        print(found.pivot_table(shares, by, "episodes", margins=True).round(3).to_string())
+    print(found.episodes.value_counts().sort_index().to_dict(), "logs")
 
 
 def sepsis():

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+import gymnasium
 import numpy as np
 import pandas as pd
 
@@ -33,6 +34,9 @@ class World:
     def q(self, policy=None):
         """A policy's action values, or the optimal ones. Endless loops count 4,096 steps."""
         reward, v = (self.P * self.R).sum(axis=2), np.zeros(len(self.P))
+        if policy is not None and policy.all() and not self.horizon:  # then no loop is endless
+            moves = self.gamma * np.einsum("sa,sat->st", policy, self.P[:, :, :-1])
+            v = np.linalg.solve(np.eye(len(v)) - moves, (policy * reward).sum(axis=1))
         for _ in range(self.horizon or 4096):
             q, before = reward + self.gamma * self.P[:, :, :-1] @ v, v
             v = q.max(axis=1) if policy is None else (policy * q).sum(axis=1)
@@ -46,6 +50,12 @@ class World:
     def near_optimal(self, epsilon):
         actions = self.P.shape[1]
         return (1 - epsilon) * np.eye(actions)[self.q().argmax(axis=1)] + epsilon / actions
+
+    def habitual(self, epsilon, seed):
+        """As `near_optimal`, but around actions that were picked at random."""
+        states, actions = self.P.shape[:2]
+        habits = np.random.default_rng(seed).integers(actions, size=states)
+        return (1 - epsilon) * np.eye(actions)[habits] + epsilon / actions
 
     def log(self, policy, episodes, seed):
         rng, parts = np.random.default_rng(seed), []
@@ -114,6 +124,17 @@ def gamble(states=20, actions=4):
     R = np.zeros_like(P)
     R[states] = 1
     return World(P, R)
+
+
+def lake(**options):
+    """Gymnasium's slippery 8x8 lake, where a random walk finds the prize once in 500 episodes."""
+    table = gymnasium.make("FrozenLake8x8-v1").unwrapped.P
+    P, paid = np.zeros((2, 64, 4, 65))
+    for state, action in np.ndindex(64, 4):
+        for chance, reached, reward, ended in table[state][action]:
+            P[state, action, -1 if ended else reached] += chance
+            paid[state, action, -1 if ended else reached] += chance * reward
+    return World(P, paid / np.maximum(P, 1e-9), **options)
 
 
 WORLDS = {

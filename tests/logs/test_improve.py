@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from logs.decision_worlds import WORLDS, World, corridor, followed
+from logs.decision_worlds import WORLDS, World, corridor, followed, lake
 
 import tdkit as td
 from tdkit.io.writing import write_table
@@ -12,7 +12,7 @@ from tdkit.io.writing import write_table
 def test_the_policy_is_no_worse_and_low_does_not_overstate_it():
     no_worse, held = [], []
     for seed, world in enumerate(WORLDS.values()):
-        for epsilon, episodes in [(1, 200), (0.5, 20), (0.1, 20), (0.1, 500)]:
+        for epsilon, episodes in [(1, 20), (1, 200), (0.5, 20), (0.1, 20), (0.1, 500)]:
             logging = world.near_optimal(epsilon)
             result = world.fit(logging, episodes, seed).improve()
             truth = world.value(followed(result.policy, logging))
@@ -20,6 +20,25 @@ def test_the_policy_is_no_worse_and_low_does_not_overstate_it():
             held.append(result.low <= truth + 1e-6)
     assert np.mean(no_worse) >= 0.95
     assert np.mean(held) >= 0.95
+
+
+def test_a_log_that_seldom_finds_a_reward_leads_to_no_worse_a_policy():
+    world = lake(gamma=0.99, limit=200)
+    for seed, logging in enumerate([world.near_optimal(1), world.habitual(0.6, 0)] * 2):
+        policy = followed(world.fit(logging, 20, seed).improve().policy, logging)
+        assert world.value(policy) >= world.value(logging) - 1e-9
+
+
+def test_a_log_with_nothing_to_go_by_says_to_carry_on(tmp_path):
+    log = pd.DataFrame({"episode": range(40), "state": "a", "action": ["x", "y"] * 20, "reward": 1})
+    fit = td.fit(log, ends="terminal")
+    result = fit.improve()
+    assert result.policy.to_dict("list") == {"state": [], "action": []}
+    assert (result.value, result.low, result.changed_states) == (1, result.logged_low, 0)
+    assert "Carry on as logged" in str(result)
+    write_table(result.policy, tmp_path / "policy.csv")
+    for policy in result.policy, tmp_path / "policy.csv":
+        assert fit.evaluate(policy).low == result.logged_low
 
 
 def test_plenty_of_data_gives_the_optimum_and_says_so():
@@ -37,7 +56,9 @@ def test_luck_is_not_reported_as_gain():
     fits = [world.fit(np.full((1, 20), 0.05), 400, seed) for seed in range(12)]
     results = [fit.improve() for fit in fits]
     again = [fit.evaluate(result.policy) for fit, result in zip(fits, results, strict=True)]
-    assert np.mean([evaluation.table.value[0] for evaluation in again]) > 0.3  # by direct TD
+    direct = np.array([evaluation.table.value[0] for evaluation in again])
+    assert direct[[len(result.policy) > 0 for result in results]].mean() > 0.3
+    assert max(result.low for result in results) < 0
     assert abs(np.mean([evaluation.value for evaluation in again])) < 0.2
     assert abs(np.mean([result.value for result in results])) < 0.2
 

@@ -34,9 +34,7 @@ def cautious_policy(baseline: Values) -> Indices:
     noise = _noise_within_pairs(model, logged, gamma)
     trust = model.count / (model.count + _PSEUDO_VISITS)
     stderr = np.sqrt(noise / np.maximum(model.count, 1))
-    least = np.full(log.size, np.inf)
-    np.minimum.at(least, log.pair_state, stderr)
-    doubt = _CAUTION * (stderr - least[log.pair_state])
+    doubt = _CAUTION * (stderr + log.top(-stderr))
     reward = trust * model.reward + (1 - trust) * anchor - doubt
     reward[model.count == 0] = -np.inf
 

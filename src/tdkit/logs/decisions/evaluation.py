@@ -38,10 +38,10 @@ def evaluate(fit: Fitted, policy: object, *, seed: int = 0) -> Evaluation:
     baseline = Values.of_logging(model)
     returns = return_range(baseline)
     logged = direct(baseline, returns)
-    if isinstance(policy, str) and policy == "logged":
+    if (given := chances(fit, log, policy)) is None:
         chance, omitted, values, found = model.logged, 0, baseline, logged
     else:
-        chance, omitted = chances(fit, log, policy)
+        chance, omitted = given
         values = Values.of(Chain(model, chance), baseline)
         found = direct(values, returns)
 
@@ -76,7 +76,7 @@ def evaluate(fit: Fitted, policy: object, *, seed: int = 0) -> Evaluation:
         endless=found.endless,
         omitted_states=omitted,
         effective_episodes=effective,
-        episodes=int(np.count_nonzero(fit.steps.opens)),
+        episodes=len(model.openers),
         probabilities="estimated" if fit.steps.action_prob is None else "logged",
         logged_value=logged.estimate.value,
         logged_low=logged.estimate.low,

@@ -12,21 +12,28 @@ from tdkit.logs.decisions.policies import Fitted
 from tdkit.logs.decisions.results import Improvement
 from tdkit.logs.decisions.values import Chain, Values
 
+_MARGIN = 0.25  # standard errors of the logged value, by which a policy must beat it
+
 
 def improve(fit: Fitted, *, seed: int = 0) -> Improvement:
     """A cautious policy from the whole log. `seed` deals the clusters into two halves.
 
     Each half chooses a policy in the same way, and the other half values it by direct TD. The
-    halves' errors are correlated, so their intervals are averaged rather than narrowed.
+    halves' errors are correlated, so their intervals are averaged rather than narrowed. Unless
+    that beats the logging policy, the policy names no state: the advice is to carry on as logged.
     """
     seed = checks.count("seed", seed, 0)
     log = Experience(fit.steps, fit.gamma, fit.horizon)
     model = Model.of(log)
     baseline = Values.of_logging(model)
     returns = return_range(baseline)
-    logged = direct(baseline, returns).estimate
-    pairs = cautious_policy(baseline)
+    unchanged = direct(baseline, returns)
+    logged = unchanged.estimate
     estimate, uncovered = cross_fitted(log, returns, seed)
+    if estimate.value > logged.value + _MARGIN * logged.stderr or not _had_choice(model):
+        pairs = cautious_policy(baseline)
+    else:
+        pairs, estimate, uncovered = np.empty(0, np.intp), logged, unchanged.uncovered
     keys = fit.state_keys.iloc[log.pair_state[pairs]], fit.action_keys.iloc[log.pair_action[pairs]]
     return Improvement(
         policy=pd.concat([key.reset_index(drop=True) for key in keys], axis=1),
@@ -34,7 +41,7 @@ def improve(fit: Fitted, *, seed: int = 0) -> Improvement:
         low=estimate.low,
         high=estimate.high,
         coverage=1 - uncovered,
-        changed_states=int((model.count[pairs] < model.count[log.best(model.count)]).sum()),
+        changed_states=int((model.count < log.top(model.count))[pairs].sum()),
         episodes=len(model.openers),
         logged_value=logged.value,
         logged_low=logged.low,
@@ -43,6 +50,12 @@ def improve(fit: Fitted, *, seed: int = 0) -> Improvement:
         horizon=fit.horizon,
         name=fit.name,
     )
+
+
+def _had_choice(model: Model) -> bool:
+    """Whether the log shows that any state could have had another action."""
+    stated = model.log.steps.action_prob
+    return bool((model.logged < 1).any() or (stated is not None and stated.min() < 1))
 
 
 def cross_fitted(

@@ -42,13 +42,20 @@ class Fitted(Protocol):
     def action_indices(self, frame: pd.DataFrame, /) -> Codes: ...
 
 
-def chances(fit: Fitted, log: Experience, policy: object) -> tuple[Floats, int]:
-    """pi(a | s) for each logged pair, and the number of logged states that the policy omits."""
+def chances(fit: Fitted, log: Experience, policy: object) -> tuple[Floats, int] | None:
+    """pi(a | s) for each logged pair, and the number of logged states that the policy omits.
+
+    None stands for the logging policy, as does a table with no rows, which changes nothing.
+    """
     n_actions = fit.steps.n_actions
+    if isinstance(policy, str) and policy == "logged":
+        return None
     if isinstance(policy, str) and policy == "uniform":
         return np.full(len(log.pair_state), 1 / n_actions), 0
     acting = np.unique(log.pair_state)
     state, action, probability = _rows(fit, acting, policy)
+    if not len(state):
+        return None
     known = state >= 0
     state, action, probability = state[known], action[known], probability[known]
     if not len(state):

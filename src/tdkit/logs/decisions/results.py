@@ -35,7 +35,9 @@ class Evaluation(Shown):
 class Improvement(Shown):
     """A cautious policy chosen on the whole log, and a value for it that errs low."""
 
-    policy: pd.DataFrame  # a row a logged state: the state columns, then the action columns
+    policy: (
+        pd.DataFrame
+    )  # state and action columns: a row a logged state, or none to change nothing
     value: float
     low: float
     high: float

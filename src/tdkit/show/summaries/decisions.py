@@ -11,6 +11,10 @@ from tdkit.show.wording import ASSUMPTION, counted, interval, number, share, tit
 _MOST_ROWS = 24
 _WELL_COVERED = 0.99
 _FEW_EPISODES = 100
+_NO_CHANGE = (
+    "Carry on as logged: on held-out episodes, a policy chosen from this log did no better. "
+    "The policy therefore names no state."
+)
 
 
 def title(result: Evaluation | Improvement) -> str:
@@ -29,6 +33,8 @@ def summary(result: Evaluation | Improvement, most: int = _MOST_ROWS) -> Summary
         facts.append(("weights", f"worth {effective}, by {result.probabilities} probabilities"))
         caption = f"Estimates, with 95% intervals; the start value is that of {result.estimator}"
         table = as_table(caption, result.table, 1)
+    elif result.policy.empty:
+        return Summary(title(result), facts[1:2], notes=[_NO_CHANGE, ASSUMPTION])
     else:
         states = counted(len(result.policy), "state")
         facts.append(("changes", f"the usual action in {result.changed_states:,} of {states}"))
