@@ -29,7 +29,7 @@ def walk(n, right, reward=-1.0):
 
 
 @pytest.mark.parametrize("tol", [1e-1, 1e-4, 1e-8])
-@pytest.mark.parametrize("ends", [0, 3])
+@pytest.mark.parametrize("ends", [0, 3, 100])
 @pytest.mark.parametrize("successors", [1, 2, 8])
 def test_tol_bounds_the_error(successors, ends, tol):
     mdp, P, R = scattered(500, successors, ends, 0.995)
@@ -43,6 +43,7 @@ def test_tol_bounds_the_error(successors, ends, tol):
         policy, last = (R + 0.995 * P @ expected).argmax(axis=1), policy
     best = td.solve(mdp, tol=tol)
     assert best.error_bound <= tol
+    assert not best.v[500 - ends :].any()
     assert np.abs(best.v - expected).max() <= best.error_bound + 1e-10
     assert np.abs(values(best.policy) - expected).max() <= best.error_bound + 1e-10
 

@@ -1,7 +1,8 @@
-"""Modified policy iteration, for tasks that never end and mix fast.
+"""Modified policy iteration, for discounted tasks that mix fast.
 
 With d = Tv - v, MacQueen's bounds put v* - Tv between min d and max d, times gamma / (1 - gamma).
-They close as fast as the chain mixes, however near 1 gamma is.
+They close as fast as the chain mixes, however near 1 gamma is. The end of an episode counts as one
+more state, whose v and d are 0.
 """
 
 from typing import NamedTuple
@@ -18,6 +19,8 @@ from tdkit.exact.table import Table
 from tdkit.exact.value_iteration import Optimum
 
 _AHEAD = 12  # pairs between asking for outcomes and reading them
+
+_Backup = tuple[Floats, Floats]  # values before and after
 
 
 class _Packed(NamedTuple):
@@ -47,34 +50,48 @@ def extrapolate(table: Table, tol: float) -> Optimum | None:
     packed = _Packed(np.full(n, -1), slot, np.empty(n, np.uint64), np.empty(n), *outcomes)
     ceilings = _Ceilings(table.reward.copy(), np.full(n, np.inf))
     queue = np.empty(len(table.reward), np.intp)
+    ends = bool(table.ending.any())
+
+    def highest(x: Floats) -> float:
+        return float(x.max(initial=0.0 if ends else -np.inf))
+
     v, rise, last = np.zeros(n), 0.0, np.inf
     for turn in range(50):
-        change = best - v
-        least, most = change.min(), change.max()
+        least, most = -highest(v - best), highest(best - v)
         noise = 2 * rounding(widest) * (np.abs(best).max() + abs(rise))
         error = (gamma * (most - least) + noise) / (1 - gamma)
         if error <= tol:
-            return Optimum(best + gamma / (1 - gamma) * (least + most) / 2, policy, error)
+            level = 0.0 if ends else gamma / (1 - gamma) * (least + most) / 2
+            return Optimum(best + level, policy, error)
         if not error < last and turn > 3:
             break
         # Early policies are about to change, so they are not worth evaluating closely.
         goal = max((most - least) * max(0.1 ** (turn + 1), 1e-4), tol * (1 - gamma) / 2)
-        evaluated = _relative_values(rows, packed, policy, best, goal)
+        leak = float(table.leak[table.pairs(policy)].mean()) if ends else None
+        evaluated = _evaluated(rows, packed, policy, leak, (v, best), goal)
         if evaluated is None:
             break
-        rise += gamma * (evaluated[0] - v).max()
+        rise += gamma * highest(evaluated[0] - v)
         (v, best), last = evaluated, error
-        _challenge(rows, v, ceilings, rise, gamma * v.max(), policy, best, queue)
+        _challenge(rows, v, ceilings, rise, gamma * highest(v), policy, best, queue)
     return None
 
 
-def _relative_values(
-    rows: Rows, packed: _Packed, policy: Indices, v: Floats, goal: float
-) -> tuple[Floats, Floats] | None:
-    """A policy's values less a constant, before and after a backup that is even within `goal`."""
-    before, after, last = np.empty_like(v), v - v.mean(), np.inf
+def _evaluated(
+    rows: Rows, packed: _Packed, policy: Indices, leak: float | None, start: _Backup, goal: float
+) -> _Backup | None:
+    """Follow a policy from `start`, to a backup whose change is even within `goal`.
+
+    Sweeps find the shape of the values quickly, and their level slowly. With no ends the level does
+    not matter. Otherwise it is set so that the mean change is 0, given the policy's mean `leak`.
+    """
+    before, after, last = start[0].copy(), start[1], np.inf
+    if leak is None:
+        after -= after.mean()
     for turn in range(400):
         checkpoint()
+        if leak is not None:
+            after += (after - before).mean() * (1 - leak) / leak
         before, after = after, before
         span = _follow(rows, packed, policy, before, after)
         if span <= goal:

@@ -8,6 +8,8 @@ from tdkit.exact.backups import Floats, Indices, Mask
 from tdkit.exact.interrupt import checkpoint
 from tdkit.exact.table import Matrix, Table
 
+_FEW_STEPS, _MANY_STATES = 8, 400  # so many steps across a grid reach under 300 cells
+
 
 def steps_from(graph: Matrix, sources: Mask) -> Floats:
     """The fewest steps from any of `sources` to each state; inf where there is no way."""
@@ -25,10 +27,21 @@ def steps_to(table: Table, targets: Mask) -> Floats:
     return steps_from(table.graph.T.tocsr(), targets)
 
 
+def fans_out(table: Table) -> bool:
+    """Whether a few steps from the best-linked state lead to many states, as on no map."""
+    graph = table.graph
+    reached = np.diff(graph.indptr).argmax(0, keepdims=True)
+    for _ in range(_FEW_STEPS if table.n_states > _MANY_STATES else 0):
+        reached = np.unique(graph[reached].indices)
+        if len(reached) > _MANY_STATES:
+            return True
+    return False
+
+
 def rewarded_states(table: Table) -> Indices:
     """The states from which some reward or cost can still come. The rest are worth exactly 0."""
     pays = (table.reward != 0) & (table.reward > -np.inf)
-    return np.flatnonzero(steps_to(table, table.any_action(pays)) < np.inf)
+    return np.flatnonzero(steps_to(table, table.greatest(pays)) < np.inf)
 
 
 def components(graph: Matrix) -> Indices:
@@ -76,5 +89,5 @@ def settling_policy(table: Table) -> tuple[Indices, Mask]:
     """A policy that surely ends or comes to rest in free pairs, and the states that have none."""
     free = table.by_state(free_pairs(table))
     rests = free.any(axis=1)
-    steps = steps_to(table, rests | table.any_action(table.ending > 0))
+    steps = steps_to(table, rests | table.greatest(table.ending > 0))
     return np.where(rests, free.argmax(axis=1), heading(table, steps)), steps == np.inf

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 from scipy.sparse import csgraph, diags_array, linalg
 
-from tdkit.exact.backups import Floats, Indices
+from tdkit.exact.backups import ROUNDOFF, Floats, Indices
 from tdkit.exact.graphs import components
 from tdkit.exact.interrupt import checkpoint
 from tdkit.exact.table import Matrix, Table
@@ -19,6 +19,7 @@ Solver = Callable[[Floats], Floats]
 
 _SMALL = 300  # states that factor in milliseconds whatever their links
 _LARGEST_BAND = 30_000_000  # entries
+_MOST_DOUBLINGS = 40
 
 
 def solvers(chain: Table) -> Iterator[Solver]:
@@ -27,6 +28,8 @@ def solvers(chain: Table) -> Iterator[Solver]:
     Chains that mix slowly have narrow cuts and factor with little fill. Those that would fill in
     are well connected, so they mix fast and a Krylov method needs few steps.
     """
+    if np.diff(chain.moves.indptr).max() <= 1:
+        yield partial(_doubled, chain)
     links, system = _system(chain)
     with suppress(RuntimeError):  # how SuperLU says that rounding made the system singular
         if solve := _cheaply_factored(links, system):
@@ -89,6 +92,21 @@ def eliminate(chain: Table, b: Floats) -> Floats | None:
         later = slice(state + 1, state + 1 + width)
         x[state] = (x[state] + p[state, later] @ x[later]) / leaving[state]
     return x[np.argsort(order)]
+
+
+def _doubled(chain: Table, b: Floats) -> Floats:
+    """Where no state has two successors, sum b over the next 1, 2, 4, ... steps."""
+    moves, x = chain.moves, b.copy()
+    ahead, weight = np.arange(chain.n_states), np.zeros(chain.n_states)
+    goes_on = np.diff(moves.indptr) > 0
+    ahead[goes_on], weight[goes_on] = moves.indices, chain.gamma * moves.data
+    for _ in range(_MOST_DOUBLINGS):
+        x += weight * x.take(ahead)
+        weight *= weight.take(ahead)
+        ahead = ahead.take(ahead)
+        if weight.max() < ROUNDOFF:
+            break
+    return x
 
 
 def _links(chain: Table) -> Matrix:

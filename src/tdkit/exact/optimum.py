@@ -12,8 +12,8 @@ from tdkit.exact.value_iteration import Horizon, Optimum
 
 def optimum(table: Table, tol: float) -> Optimum:
     """v* and a policy that attains it, within `tol` if float64 allows."""
-    never_ends = table.gamma < 1 and not table.ending.any()
-    if never_ends and (found := extrapolate(table, tol)):
+    may_mix = table.gamma < 1 and (not table.ending.any() or graphs.fans_out(table))
+    if may_mix and (found := extrapolate(table, tol)):
         return found
 
     v, policy = np.zeros(table.n_states), table.by_state(table.reward).argmax(axis=1)

@@ -24,8 +24,8 @@ def iterate(table: Table, policy: Indices, horizon: Horizon, tol: float, patienc
     record, idle = values.v, 0
     while values.error < np.inf:
         advantage, noise = table.advantages(values.v, values.low)
-        clear = table.by_state(np.where(advantage > noise, advantage - noise, 0.0))
-        gain = clear.max(axis=1) - np.abs(advantage[table.pairs(policy)])
+        clear = np.where(advantage > noise, advantage - noise, 0.0)
+        gain = table.greatest(clear) - np.abs(advantage[table.pairs(policy)])
         largest = max(float(gain.max()), 0.0)
         steps = horizon.given(values.v, largest)
         steps = steps if steps < np.inf else max(LONGEST_EPISODE, values.horizon)
@@ -33,7 +33,7 @@ def iterate(table: Table, policy: Indices, horizon: Horizon, tol: float, patienc
         if error <= tol or largest == 0:
             return Optimum(values.v, policy, error)
 
-        better = np.where(gain * steps > tol / 4, clear.argmax(axis=1), policy)
+        better = np.where(gain * steps > tol / 4, table.by_state(clear).argmax(axis=1), policy)
         # Improvement alone moves news one step a round. Sweeps carry it much further.
         relax(table, values.v.copy(), better, horizon, tol, patience)
         if table.gamma == 1:

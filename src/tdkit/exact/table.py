@@ -86,9 +86,10 @@ class Table:
     def by_state(self, per_pair: NDArray[Any]) -> NDArray[Any]:
         return per_pair.reshape(self.n_states, self.n_actions)
 
-    def any_action(self, per_pair: Mask) -> Mask:
-        """The states in which some action is marked."""
-        return np.asarray(self.by_state(per_pair).any(axis=1))
+    def greatest(self, per_pair: NDArray[Any]) -> NDArray[Any]:
+        """The maximum over each state's actions. Of flags, that is whether any is set."""
+        # With few actions this is quicker than a maximum along an axis.
+        return np.maximum.reduceat(per_pair, np.arange(0, len(per_pair), self.n_actions))
 
     def pairs(self, policy: Indices) -> Indices:
         """The row of the action that `policy` takes in each state."""

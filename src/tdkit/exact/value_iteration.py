@@ -44,14 +44,14 @@ class Horizon:
 def floor(table: Table) -> float:
     """A low value to start from. From below, one sweep carries good news along a whole path."""
     repeated = np.where(table.reward == 0, 0.0, table.reward / table.leak)
-    lowest = table.by_state(repeated).max(axis=1).min()
-    worst_step = table.by_state(table.reward).max(axis=1).min()
+    lowest = table.greatest(repeated).min()
+    worst_step = table.greatest(table.reward).min()
     return float(min(0.0, max(lowest, 100 * table.n_states * worst_step)))
 
 
 def steps_to_gain(table: Table, start: float) -> Floats:
     """Each state's distance from where values first rise above `start`: the order to sweep in."""
-    gain = table.by_state(table.reward - table.leak * start).max(axis=1)
+    gain = table.greatest(table.reward - table.leak * start)
     return graphs.steps_to(table, gain >= (gain.max() + gain.min()) / 2)
 
 
@@ -76,9 +76,10 @@ def relax(
         checkpoint()
         turn += 1
         margin = 2 * table.rounding * scale
-        # An occasional sweep the other way serves paths that lead away before they come back.
-        for _ in range(3 if turn > 1 else 0):  # these read one action a state, so they are cheap
+        # These read one action a state, so they are cheap. They pay more as the policy settles.
+        for _ in range(min(3 + turn // 4, 16) if turn > 1 else 0):
             backups.sweep(table.rows, v, policy, margin, False, False)
+        # An occasional sweep the other way serves paths that lead away before they come back.
         change = backups.sweep(table.rows, v, policy, margin, turn % 4 == 0, True)
         scale = float(np.abs(v).max())
         residual = change + margin + table.rounding * scale
