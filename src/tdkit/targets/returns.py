@@ -41,7 +41,8 @@ def discounted_return(
 
         G = R + gamma G'
 
-    >>> discounted_return([1.0, 2.0], [float("nan"), 8.0], [0, 0], [0, 0], gamma=0.5)
+    >>> never = [False, False]
+    >>> discounted_return([1.0, 2.0], [float("nan"), 8.0], never, never, gamma=0.5)
     array([4., 6.])
     """
     return lambda_return(
@@ -63,7 +64,8 @@ def n_step_return(
 
         G = R_1 + gamma R_2 + ... + gamma^(n-1) R_n + gamma^n V_n
 
-    >>> n_step_return([1, 2, 100], [4, 8, 0], [0, 0, 1], [0, 1, 0], gamma=0.5, n=3)
+    >>> terminated, truncated = [False, False, True], [False, True, False]
+    >>> n_step_return([1, 2, 100], [4, 8, 0], terminated, truncated, gamma=0.5, n=3)
     array([  4.,   6., 100.])
     """
     given = rewards, next_values, terminated, truncated
@@ -85,7 +87,7 @@ def lambda_return(
 
         G = R + gamma ((1 - lam) V' + lam G')
 
-    >>> lambda_return([1.0, 2.0], [4.0, 0.0], [0, 1], [0, 0], gamma=1, lam=0.5)
+    >>> lambda_return([1.0, 2.0], [4.0, 0.0], [False, True], [False, False], gamma=1, lam=0.5)
     array([4., 2.])
     """
     given = rewards, next_values, terminated, truncated
@@ -108,7 +110,7 @@ def gae(
 
         A = delta + gamma lam A'
 
-    >>> gae([1, 2, 4], [0, 0, 0], [0, 0, 0], [0, 1, 0], [0, 0, 0], gamma=0.5, lam=1)
+    >>> gae([1, 2, 4], [0, 0, 0], [0, 0, 0], [False, True, False], [False] * 3, gamma=0.5, lam=1)
     array([2., 2., 4.])
     """
     given = rewards, values, next_values, terminated, truncated
@@ -171,7 +173,8 @@ def retrace(
     observation under the learner's policy. `log_ratios` is as for `vtrace`.
 
     >>> import math
-    >>> retrace([0.0, 4.0], [0.0, 2.0], [1.0, 0.0], [0, 1], [0, 0], [0, math.log(0.5)], gamma=1)
+    >>> flags = [False, True], [False, False]
+    >>> retrace([0.0, 4.0], [0.0, 2.0], [1.0, 0.0], *flags, [0, math.log(0.5)], gamma=1)
     array([2., 4.])
     """
     given = rewards, q_values, next_values, log_ratios, terminated, truncated

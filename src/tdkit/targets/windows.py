@@ -7,17 +7,32 @@ forward pass values every such start, and a backward pass puts the right end in 
 from typing import Any
 
 import numpy as np
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 from tdkit.compiler import inline, kernel
+from tdkit.compiler.machine import rarely
 from tdkit.targets.arrays import Array
-from tdkit.targets.recursions import Flags, Place, bootstrap, ends, extent, place
+from tdkit.targets.recursions import Place, bootstrap, ends, extent, place
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _register(typing_context: Any, like: Any) -> Any:
+    """Room on the stack for one number of an array's type, which can then stay in a register."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return cgutils.alloca_once(builder, context.get_data_type(like.dtype))
+
+    return types.CPointer(like.dtype)(like), generate
 
 
 @inline
-def _paid(
-    r: Array, next_v: Array, flags: Flags, gamma: Any, at: Place, last: bool
-) -> tuple[Any, Any, bool]:
+def _paid(steps: Any, at: Place, last: bool, lone: bool) -> tuple[Any, Any, bool]:
     """A step's reward, with its bootstrap if it is cut; the discount of what follows; soundness."""
+    r, next_v, flags, gamma, _ = steps
+    if lone and not rarely((flags[0][at] != 0) | (flags[1][at] != 0) | last):
+        return r[at], gamma, True  # a branch would keep a row of sequences from being vectorised
     stopped, goes_on, sound = ends(flags, at, last)
     zero = np.float32(0)
     paid = r[at] + bootstrap(zero if stopped | goes_on else gamma, next_v[at])
@@ -27,17 +42,17 @@ def _paid(
 @inline
 def _extend(steps: Any, sums: Any, i: int, u: int, first: int, last: bool) -> None:
     """Put row u at the end of the running sums."""
-    (r, next_v, flags, gamma, _), (total, weight) = steps, sums
-    for j in range(np.uint64(len(total))):
-        paid, onward, _ = _paid(r, next_v, flags, gamma, place(r, i, u, np.uint64(first) + j), last)
+    r, (total, weight, count) = steps[0], sums
+    for j in range(np.uint64(count)):
+        paid, onward, _ = _paid(steps, place(r, i, u, np.uint64(first) + j), last, count == 1)
         total[j], weight[j] = total[j] + bootstrap(weight[j], paid), weight[j] * onward
 
 
 @inline
 def _close(steps: Any, sums: Any, i: int, u: int, first: int, t: int) -> None:
     """Bootstrap the running sums from row u, and keep them for the window from t."""
-    (r, next_v, _, _, out), (total, weight) = steps, sums
-    for j in range(np.uint64(len(total))):
+    (r, next_v, _, _, out), (total, weight, count) = steps, sums
+    for j in range(np.uint64(count)):
         value = bootstrap(weight[j], next_v[place(r, i, u, np.uint64(first) + j)])
         out[place(r, i, t, np.uint64(first) + j)] = total[j] + value
 
@@ -45,15 +60,44 @@ def _close(steps: Any, sums: Any, i: int, u: int, first: int, t: int) -> None:
 @inline
 def _prefix(steps: Any, sums: Any, i: int, t: int, first: int, last: bool) -> bool:
     """Put row t in front of the running sums, and join them to what was kept for it."""
-    (r, next_v, flags, gamma, out), (total, weight), faults = steps, sums, np.int32(0)
-    for j in range(np.uint64(len(total))):
+    (r, _, _, _, out), (total, weight, count), faults = steps, sums, np.int32(0)
+    for j in range(np.uint64(count)):
         at = place(r, i, t, np.uint64(first) + j)
-        paid, onward, fine = _paid(r, next_v, flags, gamma, at, last)
+        paid, onward, fine = _paid(steps, at, last, count == 1)
         front, discount = paid + onward * total[j], onward * weight[j]
         result = front + bootstrap(discount, out[at])
         total[j], weight[j], out[at] = front, discount, result
         faults |= not (fine & (abs(result) < np.inf))
     return bool(faults == 0)
+
+
+@inline
+def _clear(sums: Any) -> None:
+    total, weight, count = sums
+    for j in range(np.uint64(count)):
+        total[j], weight[j] = 0, 1
+
+
+@inline
+def _blocks(steps: Any, sums: Any, n: int, first: int) -> bool:
+    """Both passes over every block. False if a flag or a result is unsound.
+
+    `sums` has room for each sequence's rewards and their discount, and then the count of sequences.
+    """
+    (before, length, _), sound = extent(steps[0]), True
+    for i in range(before):
+        for start in range(0, length, n):
+            stop = min(start + n, length)
+            _clear(sums)
+            for t in range(start, stop):
+                end = t + n - 1
+                if stop <= end < length:
+                    _extend(steps, sums, i, end, first, end == length - 1)
+                _close(steps, sums, i, min(end, length - 1), first, t)
+            _clear(sums)
+            for t in range(stop - 1, start - 1, -1):
+                sound &= _prefix(steps, sums, i, t, first, t == length - 1)
+    return sound
 
 
 @kernel
@@ -68,18 +112,7 @@ def n_step_return(
     first: int,
     count: int,
 ) -> bool:
-    steps, (before, length, _) = (r, next_v, (ended, cut), gamma, out), extent(r)
-    sums = np.empty(count, r.dtype), np.empty(count, r.dtype)  # of rewards, and their discount
-    n, sound = min(n, length), True
-    for i, block in np.ndindex(before, (length + n - 1) // n):
-        start, stop = block * n, min(block * n + n, length)
-        sums[0][:], sums[1][:] = 0, 1
-        for t in range(start, stop):
-            end = t + n - 1
-            if stop <= end < length:
-                _extend(steps, sums, i, end, first, end == length - 1)
-            _close(steps, sums, i, min(end, length - 1), first, t)
-        sums[0][:], sums[1][:] = 0, 1
-        for t in range(stop - 1, start - 1, -1):
-            sound &= _prefix(steps, sums, i, t, first, t == length - 1)
-    return sound
+    steps, n = (r, next_v, (ended, cut), gamma, out), min(n, extent(r)[1])
+    if r.ndim == 1 or count == 1:  # the compiler then drops the loops over a row
+        return _blocks(steps, (_register(r), _register(r), 1), n, first)
+    return _blocks(steps, (np.empty(count, r.dtype), np.empty(count, r.dtype), count), n, first)
