@@ -1,6 +1,7 @@
 """Models from tuples and arrays, and the checks that every model passes."""
 
 import dataclasses
+import itertools
 import pickle
 import subprocess
 import sys
@@ -257,6 +258,7 @@ def test_a_set_of_actions_is_numbered_alike_in_every_process():
     [
         (["go"], lambda s, a: [(1, s + "x", 0, False)], "over 100 states"),
         (["go"], lambda s, a: iter(lambda: (0, s, 0, False), None), "actions and outcomes"),
+        (itertools.count(), lambda s, a: [], "over 1,000,000 (different )?actions"),
         (["go"], lambda s, a: [(0.4, s, 0, False)], "state 'a', action 'go': .* sum to 0.4"),
         (["go"], lambda s, a: [(1, [s], 0, False)], r"\['a'\] is not hashable"),
         (["go"], lambda s, a: (1, s, 0, False), "must be a list of"),

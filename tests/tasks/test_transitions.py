@@ -90,3 +90,11 @@ def test_a_missing_number_in_a_frame_is_refused(frame):
     columns = {name: [1.0, 1.0] for name in HEADER.split(",")} | {"state": [1.0, float("nan")]}
     with pytest.raises(InputError, match="row 2: state is"):
         MDP.from_table(frame(columns))
+
+
+@pytest.mark.parametrize("name", ["done", "Game over", "ENDED"])
+def test_ends_under_another_name_are_not_ignored(tmp_path, name):
+    path = tmp_path / "bet.csv"
+    path.write_text(f"state,action,next_state,probability,reward,{name}\na,go,a,1,1,true\n")
+    with pytest.raises(InputError, match="rename it 'terminated'"):
+        MDP.from_table(path)

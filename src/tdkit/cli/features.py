@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from tdkit import checks
-from tdkit.cli.spelling import imported, number
+from tdkit.cli.spelling import number
 from tdkit.errors import InputError
 from tdkit.methods import Bins, Fourier, TileCoding
 from tdkit.methods.features import FeatureSet
+from tdkit.tasks.importing import imported
 
 # Each kind, and the numbers that may follow its name.
 KINDS: dict[str, tuple[Any, list[str]]] = {

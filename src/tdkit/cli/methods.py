@@ -12,6 +12,7 @@ from tdkit.experiments.defaults import default_method
 from tdkit.methods import METHODS, Method, Rule, grid
 from tdkit.methods.catalogue import as_method
 from tdkit.tasks import Task
+from tdkit.tasks.importing import imported
 
 Settings = dict[str, list[Any]]  # the values that were listed for each
 
@@ -35,7 +36,7 @@ def named_method(name: str) -> Method:
     """A method by its name, or a rule by its `package.module:Name`."""
     if ":" not in name:
         return as_method(name)
-    rule = spelling.imported(name)
+    rule = imported(name)
     if not (isinstance(rule, type) and issubclass(rule, Rule)):
         raise InputError(f"{name} must be a subclass of td.Rule")
     return as_method(rule)

@@ -1,8 +1,5 @@
-"""Numbers, schedules and imports as they are typed. The library checks their ranges."""
+"""Numbers and schedules as they are typed. The library checks their ranges."""
 
-import os
-import pkgutil
-import sys
 from typing import Any
 
 from tdkit import checks
@@ -22,15 +19,6 @@ def number(option: str, text: str) -> int | float:
         return int(text) if text.strip().lstrip("+-").isdecimal() else float(text)
     except ValueError:
         raise InputError(f"{option} takes one number, not {text!r}") from None
-
-
-def imported(name: str) -> Any:
-    """What `package.module:name` stands for. The current folder is importable."""
-    sys.path.insert(0, os.getcwd())
-    try:
-        return pkgutil.resolve_name(name)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise InputError(f"cannot import {name}: {error}") from error
 
 
 def rate(option: str, text: str) -> Any:

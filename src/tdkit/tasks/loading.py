@@ -1,25 +1,21 @@
 """From anything that can stand for a task to a model or an environment."""
 
 import dataclasses
-import functools
-import importlib
 import inspect
 import os
 import re
-import sys
 from pathlib import Path
 from typing import Any
 
-from tdkit import checks
 from tdkit.errors import InputError
 from tdkit.tasks.built_in import BUILT_IN
 from tdkit.tasks.environment import Environment
+from tdkit.tasks.importing import IMPORT, imported
 from tdkit.tasks.mdp import MDP
 from tdkit.tasks.simulator import Simulator
 
 Task = MDP | Environment | Simulator
 
-_IMPORT = re.compile(r"(?P<module>\w+(\.\w+)*):(?P<name>\w+(\.\w+)*)")
 # Gymnasium ids may hold slashes and dots too, but do not end in a suffix.
 _PATH = re.compile(r"^[./~]|[*?\\]|\.[A-Za-z]+$")
 _TABLE_FILE = re.compile(r"\.([ct]sv|(nd)?jsonl?|parquet|pq|gz|xlsx?|ods)$", re.IGNORECASE)
@@ -64,8 +60,8 @@ def _named(name: str) -> Task:
         return BUILT_IN[name].build()
     if os.path.isfile(name):
         return _file(name)
-    if match := _IMPORT.fullmatch(name):
-        return _imported(match["module"], match["name"])
+    if IMPORT.fullmatch(name):
+        return _imported(name)
     if _PATH.search(name):
         return _file(name)
     from tdkit.tasks import bridge
@@ -86,22 +82,9 @@ def _made_by(factory: Any) -> Task:
     return bridge.from_factory(factory, made)
 
 
-def _imported(module: str, name: str) -> Task:
-    # It stays on the path, because the module may import its neighbours later.
-    if os.getcwd() not in sys.path:
-        sys.path.insert(0, os.getcwd())
-    try:
-        found = importlib.import_module(module)
-    except ImportError as error:
-        raise InputError(f"cannot import {module}: {error}") from error
-    try:
-        task = functools.reduce(getattr, name.split("."), found)
-    except AttributeError:
-        raise InputError(
-            f"{module} has no {name!r}.{checks.suggestion(name, dir(found))}"
-        ) from None
-    if isinstance(task, str):
-        raise InputError(f"{module}:{name} must be an MDP, an environment or a factory, not text")
+def _imported(name: str) -> Task:
+    if isinstance(task := imported(name), str):
+        raise InputError(f"{name} must be an MDP, an environment or a factory, not text")
     return load(task)
 
 

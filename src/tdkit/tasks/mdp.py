@@ -190,7 +190,7 @@ class MDP:
         >>> MDP.from_function(4, ["sell"], halve).state_labels
         (4, 2, 1, 0)
         """
-        from tdkit.tasks.outcomes import from_function
+        from tdkit.tasks.exploring import from_function
 
         return from_function(start, actions, outcomes, max_states, limit=limit, gamma=gamma)
 

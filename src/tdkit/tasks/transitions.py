@@ -17,7 +17,10 @@ from tdkit.tasks.mdp import MDP, Start
 
 COLUMNS = ("state", "action", "next_state", "probability", "reward")
 # Ignoring one of these would silently make a task endless.
-_MISNAMED_ENDS = ("done", "is_done", "terminal", "is_terminal", "is_terminated", "terminate", "end")
+_MISNAMED_ENDS = (
+    *("done", "dones", "is_done", "end", "ends", "ended", "is_end", "finished", "game_over"),
+    *("terminal", "terminals", "is_terminal", "terminate", "terminates", "is_terminated"),
+)
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _NUMBER = "it must be a number like 1234.5, with no unit or thousands mark"
 
