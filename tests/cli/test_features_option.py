@@ -49,7 +49,7 @@ def test_features_of_your_own(tdkit, features):
 
 
 def test_divergence_names_the_cure(tdkit):
-    outcome = tdkit("train baird td")
+    outcome = tdkit("train baird td --alpha 0.01")
     assert outcome.status == 3
     assert "gradient-td" in outcome.err
 

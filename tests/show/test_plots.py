@@ -32,7 +32,7 @@ def test_curves_are_means_over_runs_on_a_scale_that_parts_them(cliff_study):
 
 
 def test_prediction_is_drawn_as_error():
-    study = td.compare("random-walk", "td", runs=5, episodes=20)
+    study = td.compare("random-walk", td.TD(0.1), runs=5, episodes=20)
     (axes,) = study.plot().axes
     np.testing.assert_allclose(axes.lines[0].get_ydata(), study.errors["TD"].mean(axis=0))
 
@@ -67,7 +67,7 @@ def test_labels_are_not_read_as_mathematics(awkward):
     figure = td.train(awkward, episodes=50).plot()
     assert figure._repr_png_().startswith(PNG)  # these labels are not valid mathtext
     assert figure.axes[1].get_xticklabels()[0].get_text() == "$x^$"
-    figure = td.compare(awkward, {"_$a^$": td.QLearning()}, runs=2, episodes=5).plot()
+    figure = td.compare(awkward, {"_$a^$": td.QLearning(0.5)}, runs=2, episodes=5).plot()
     assert figure._repr_png_().startswith(PNG)
     assert figure.axes[0].get_legend().get_texts()[0].get_text() == "_$a^$"
 
@@ -76,12 +76,12 @@ def test_labels_are_not_read_as_mathematics(awkward):
     "result",
     [
         lambda: td.train("cliff", steps=1),
-        lambda: td.train("random-walk", episodes=1),
+        lambda: td.train("random-walk", td.TD(0.1), episodes=1),
         lambda: td.train("Taxi-v4", episodes=6000),
         lambda: td.train("Blackjack-v1", td.QLearning(), episodes=50),
         lambda: td.compare("cliff", runs=1, episodes=1),
         lambda: td.compare("cliff", runs=2, steps=5),
-        lambda: td.compare("maze", ["td", "q-learning"], runs=2, steps=5000),
+        lambda: td.compare("maze", [td.TD(0.5), td.QLearning(0.5)], runs=2, steps=5000),
         lambda: td.solve(td.MDP.from_grid("S" + "F" * 200 + "G")),
         lambda: td.solve(td.MDP.from_grid(list("SFFG"))),
         lambda: td.evaluate("windy", "uniform"),
@@ -95,3 +95,16 @@ def test_results_of_unusual_shapes_are_shown_in_every_form(result):
     for text in repr(shown), shown._repr_html_(), figure.get_suptitle():
         assert f"gamma {shown.gamma:g}" in text
         assert "nan" not in text
+
+
+@pytest.mark.filterwarnings("error")
+def test_letters_that_the_usual_font_lacks_come_from_another():
+    def picture(state):
+        mdp = td.MDP.from_function(state, ["go"], lambda *_: [(1, state, 1, True)])
+        return td.solve(mdp).plot()._repr_png_()
+
+    # Matplotlib has script capitals in STIX, but not in DejaVu Sans. Boxes would look alike.
+    assert picture("\U0001d49c") != picture("\U0001d49e")
+    with pytest.warns(UserWarning, match="no installed font") as caught:
+        picture("\u0378\u0379")  # Unicode has no such letters
+    assert len(caught) == 1

@@ -40,7 +40,7 @@ def test_a_stepped_task_says_why_and_uses_its_own_states():
 
 
 def test_monte_carlo_owns_up_to_bootstrapping():
-    run = td.train("random-walk", td.MonteCarlo(), episodes=20, limit=2)
+    run = td.train("random-walk", td.MonteCarlo(0.1), episodes=20, limit=2)
     assert "20 of 20 episodes were truncated at the limit of 2 steps" in said(run)
     assert "Monte Carlo had to bootstrap" in said(run)
     assert f"error {run.error:.4g} " in said(run)

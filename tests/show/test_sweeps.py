@@ -53,3 +53,12 @@ def test_a_folder_holds_enough_to_repeat_the_study(study, tmp_path):
     again = td.compare(saved["task"], methods, **{name: saved[name] for name in arguments})
     assert_allclose(again.summary["error"], summary["error"])
     assert saved["versions"]["numpy"] == np.__version__
+
+
+def test_a_folder_that_is_used_again_equals_a_fresh_one(study, cliff_study, tmp_path):
+    study.write(tmp_path / "used")
+    cliff_study.write(tmp_path / "used")
+    fresh = cliff_study.write(tmp_path / "fresh")
+    assert {path.name: path.read_bytes() for path in (tmp_path / "used").iterdir()} == {
+        path.name: path.read_bytes() for path in fresh
+    }

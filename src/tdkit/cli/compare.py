@@ -9,6 +9,7 @@ import typer
 from tdkit.cli.completion import method_names
 from tdkit.cli.options import ARGUMENTS, METHOD_HELP, SETTINGS, Json, Own, Plot, Task, taking
 from tdkit.cli.output import Files, note, report
+from tdkit.errors import InputError
 
 
 @taking(*SETTINGS, *ARGUMENTS)
@@ -61,11 +62,18 @@ def compare(
     files = Files(task, options["features"])
     files.picture(plot)
     if out is not None:
-        # The library writes these. Adding them refuses to replace the task's own table.
-        for name in "curves.csv", "runs.csv", "summary.csv":
-            Files(task).table(out / name, lambda study: None)
+        from tdkit.show.folder import FILES
+
+        for name in FILES:
+            Files(task, options["features"]).reserve(out / name)
+    record = records.study_record if json else None
     with nullcontext() if scheduler is None else connected(scheduler) as client:
-        study = tdkit.compare(loaded, named, client=client, out=out, **arguments)
+        try:
+            study = tdkit.compare(loaded, named, client=client, out=out, **arguments)
+        except InputError as error:
+            if isinstance(error.run, tdkit.Study):  # it finished, but its folder was not written
+                report(error.run, Files(), record)
+            raise
         if out is not None:
             note("Run the same command to go on." if study.interrupted else f"Wrote {out}")
-        report(study, files, records.study_record if json else None)
+        report(study, files, record)

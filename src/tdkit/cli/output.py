@@ -12,6 +12,7 @@ import typer
 
 from tdkit import show
 from tdkit.errors import InputError
+from tdkit.io.files import require_writable
 from tdkit.show.wording import printable
 
 INTERRUPTED = 130
@@ -22,12 +23,21 @@ def note(message: str) -> None:
     typer.echo("\n".join(map(printable, message.split("\n"))), err=True)
 
 
+def say(text: str) -> None:
+    try:
+        typer.echo(text)
+    except BrokenPipeError:
+        raise  # Typer exits quietly
+    except OSError as error:
+        raise InputError(f"cannot write to standard output: {error.strerror}") from error
+
+
 def width() -> int:
     return min(shutil.get_terminal_size((_WIDEST, 24)).columns, _WIDEST)
 
 
 def print_json(record: Mapping[str, Any]) -> None:
-    typer.echo(json.dumps(record, allow_nan=False))
+    say(json.dumps(record, allow_nan=False))
 
 
 class Files:
@@ -55,10 +65,15 @@ class Files:
             self.add(path, lambda result: write_table(frame(result), path))
 
     def add(self, path: Path, write: Callable[[Any], None]) -> None:
+        self.reserve(path)
+        self._writers[path] = write
+
+    def reserve(self, path: Path) -> None:
+        """Refuse a file that is an input or another output, or that could not be written."""
         if (target := path.expanduser().resolve()) in self._taken:
             raise InputError(f"cannot write {path}: this command also uses it for something else")
+        require_writable(path)
         self._taken.add(target)
-        self._writers[path] = write
 
     def write(self, result: object) -> list[Path]:
         for write in self._writers.values():
@@ -72,12 +87,14 @@ def report(
     record: Callable[[Any], dict[str, Any]] | None,
     text: Callable[[Any, int], str] = show.text,
 ) -> None:
-    """Write the files first, so that a closed pipe cannot lose them, and then print."""
-    written = files.write(result)
-    if record:
-        print_json(record(result))
-    else:
-        typer.echo(text(result, width()))
+    """Write the files and print, in such a way that a failure of one does not lose the other."""
+    try:
+        written = files.write(result)
+    finally:
+        if record:
+            print_json(record(result))
+        else:
+            say(text(result, width()))
     if written:
         note(f"Wrote {', '.join(map(str, written))}")
     if getattr(result, "interrupted", False):

@@ -8,7 +8,7 @@ import typer
 
 from tdkit.cli.completion import figure_names
 from tdkit.cli.options import Json
-from tdkit.cli.output import Files, note, print_json, width
+from tdkit.cli.output import Files, note, print_json, say, width
 
 
 def reproduce(
@@ -46,7 +46,7 @@ def reproduce(
             "picture": str(written[0]) if written else None,
         }
         if not json:
-            typer.echo(result.text(width()) + "\n")
+            say(result.text(width()) + "\n")
         for path in written:
             note(f"Wrote {path}")
     if json:

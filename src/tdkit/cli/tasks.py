@@ -1,9 +1,7 @@
 """`tdkit tasks`."""
 
-import typer
-
 from tdkit.cli.options import Json
-from tdkit.cli.output import print_json, width
+from tdkit.cli.output import print_json, say, width
 from tdkit.show.summary import Summary
 
 _OTHERS = (
@@ -30,4 +28,4 @@ def tasks(json: Json = False) -> None:
     if json:
         print_json({"tasks": listed})
     else:
-        typer.echo(as_text(Summary("Built-in tasks", facts, notes=[_OTHERS]), width()))
+        say(as_text(Summary("Built-in tasks", facts, notes=[_OTHERS]), width()))

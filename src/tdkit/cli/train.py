@@ -19,7 +19,6 @@ from tdkit.cli.options import (
 )
 from tdkit.cli.output import Files, note, report
 from tdkit.errors import InputError
-from tdkit.io.files import require_writable
 
 
 @taking(*SETTINGS, *ARGUMENTS)
@@ -53,7 +52,6 @@ def train(
         raise InputError("name a TASK, as in `tdkit train cliff`, or give --resume FILE")
     files = Files(task, options["features"])
     if save is not None:
-        require_writable(save)
         files.add(save, lambda run: None)  # the library writes it, as the run goes
     files.picture(plot)
     files.table(export, lambda run: run.table)

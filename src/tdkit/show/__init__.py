@@ -56,6 +56,7 @@ def plot(result: object) -> "Figure":
 def report(result: object, path: PathLike, *others: object) -> None:
     """Write one HTML file, which needs nothing else to open. `others` follow without figures."""
     from tdkit.show.markup import as_page, require_page
+    from tdkit.show.plots.canvas import rendered
 
     require_page(path)
     sections: list[Summary] = []
@@ -64,7 +65,8 @@ def report(result: object, path: PathLike, *others: object) -> None:
         sections += view.in_full(one) if hasattr(view, "in_full") else [view.summary(one)]
     plots = _view("plots", result)
     figures = plots.figures(result) if hasattr(plots, "figures") else [plots.plot(result)]
-    page = as_page(without_repeats(sections), figures)
+    pictures = [(figure.get_suptitle(), rendered(figure, "png", dpi=180)) for figure in figures]
+    page = as_page(without_repeats(sections), pictures)
     with replacing(path) as draft:
         draft.write_text(page, encoding="utf-8")
 

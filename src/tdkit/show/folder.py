@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from tdkit.errors import InputError
 from tdkit.io.files import PathLike, replacing, require_writable
 from tdkit.io.writing import write_table
 from tdkit.show import measures
@@ -18,13 +20,27 @@ if TYPE_CHECKING:
 
 
 def write_study(study: "Study", folder: PathLike) -> list[Path]:
-    """Write each file of `FILES` that the study has something for, and give their paths."""
+    """Write each file of `FILES` that the study has something for, and give their paths.
+
+    They replace an earlier study's only once all are complete, so that the two never mix.
+    """
     require_folder(folder)
+    home = Path(folder).expanduser()
     drawn = [f"{kind}.png" for kind in kinds(study)]
-    paths = [Path(folder) / name for name in FILES if name in drawn or not name.endswith(".png")]
-    for path in paths:
-        FILES[path.name](study, path)
-    return paths
+    names = [name for name in FILES if name in drawn or not name.endswith(".png")]
+    outdated = FILES.keys() - names if (home / "settings.json").exists() else set()
+    with ExitStack() as drafts:
+        for name in names:
+            draft = drafts.enter_context(replacing(home / name))
+            try:
+                FILES[name](study, draft)
+            except InputError as error:
+                failure = InputError(str(error).replace(draft.name, name))
+                failure.run = study
+                raise failure from error
+    for name in outdated:
+        (home / name).unlink(missing_ok=True)
+    return [home / name for name in names]
 
 
 def require_folder(folder: PathLike) -> None:

@@ -1,15 +1,18 @@
 """Figures in one style, made without pyplot or any change to Matplotlib's global settings."""
 
 import io
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from tdkit import checks
-from tdkit.io.files import PathLike, replacing, require_writable
+from tdkit.io.files import PathLike, replacing
+from tdkit.show.plots.fonts import lend_fonts
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#222222", "#8C8C8C")
@@ -24,12 +27,24 @@ SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".webp", ".eps")
 
 
 class Canvas(Figure):
-    """A figure that a notebook can show though pyplot was never imported."""
+    """A figure in any script, which a notebook can show though pyplot was never imported."""
+
+    _unshown: frozenset[str] = frozenset()
+
+    def draw(self, renderer: Any) -> None:
+        if unshown := lend_fonts(self.findobj(Text)) - self._unshown:
+            self._unshown |= unshown
+            warnings.warn(
+                f"no installed font has letters such as {min(unshown)!r}, so the figure shows "
+                "boxes for them. Install one that does, such as a Noto font.",
+                stacklevel=2,
+            )
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", r"Glyph \d+|Matplotlib currently does not support")
+            super().draw(renderer)
 
     def _repr_png_(self) -> bytes:
-        image = io.BytesIO()
-        self.savefig(image, format="png", dpi=110)
-        return image.getvalue()
+        return rendered(self, "png", dpi=110)
 
 
 def panels(title: str, sizes: Sequence[tuple[float, float]]) -> tuple[Figure, list[Axes]]:
@@ -59,11 +74,18 @@ def legend(axes: Axes, entries: Sequence[tuple[Any, str]], **placing: Any) -> No
 
 
 def require_picture(path: PathLike) -> None:
-    """Refuse, before any work is done, a file that `write_picture` could not write."""
+    """Refuse, before any work is done, a suffix that `write_picture` does not know."""
     checks.choice(f"the suffix of {path}", Path(path).suffix.lower(), SUFFIXES)
-    require_writable(path)
 
 
 def write_picture(figure: Figure, path: PathLike) -> None:
+    # In memory first, because Pillow cuts a JPEG short in silence when the disk fills.
+    picture = rendered(figure, Path(path).suffix[1:])
     with replacing(path) as draft:
-        figure.savefig(draft, format=Path(path).suffix[1:])
+        draft.write_bytes(picture)
+
+
+def rendered(figure: Figure, form: str, dpi: int | None = None) -> bytes:
+    picture = io.BytesIO()
+    figure.savefig(picture, format=form, dpi=dpi)
+    return picture.getvalue()
