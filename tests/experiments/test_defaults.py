@@ -16,6 +16,7 @@ import tdkit as td
         ("FrozenLake-v1", {}),
         ("FrozenLake8x8-v1", {}),
         ("FrozenLake-v1", {"desc": generate_random_map(6, seed=11)}),
+        ("FrozenLake-v1", {"desc": generate_random_map(12, seed=27)}),
         ("CliffWalkingSlippery-v1", {}),
         ("Taxi-v4", {"is_rainy": True}),
     ],
@@ -23,6 +24,19 @@ import tdkit as td
 def test_defaults_come_within_one_percent_of_the_optimum(name, options):
     env = gym.make(name, **options)
     assert td.train(env).gap <= 0.01 * abs(td.solve(env).start_value)
+
+
+def test_curiosity_finds_a_reward_that_random_steps_never_reach():
+    bridge = td.MDP.from_grid(["H" * 40, "S" + "F" * 38 + "G", "H" * 40])
+    assert td.train(bridge, steps=50_000).gap == 0
+    assert not td.train(bridge, td.QLearning(curious=False), steps=50_000).returns.any()
+
+
+def test_curiosity_leaves_no_trace_in_what_is_reported():
+    assert not td.train("FrozenLake8x8-v1", steps=30).q[0].any()
+    agent = td.Agent("q-learning", 3, 2)
+    assert agent.method.curious
+    assert agent.update(0, 0, 0.0, 1) == agent.value(0) == agent.value(2) == 0
 
 
 def test_defaults_do_not_depend_on_the_unit_of_reward():

@@ -93,7 +93,8 @@ def test_a_run_that_merges_loops_resumes_exactly_and_its_file_of_format_2_goes_o
 
 def test_an_undiscounted_run_of_format_1_keeps_its_rule():
     old = td.load(SAVED / "format-1" / "undiscounted.td")
-    plain = td.train("FrozenLake-v1", td.QLearning(merge_loops=False), gamma=1, steps=9000, seed=1)
+    method = td.QLearning(curious=False, merge_loops=False)
+    plain = td.train("FrozenLake-v1", method, gamma=1, steps=9000, seed=1)
     np.testing.assert_allclose(old.resume(steps=4763).q, plain.q, atol=1e-12)
 
 

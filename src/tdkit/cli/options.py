@@ -37,9 +37,10 @@ SETTINGS = {
     "first_visit": (None, "Monte Carlo: count only a state's first visit in an episode."),
     "planning": ("N", "Dyna-Q: planning updates for each real step."),
     "replay": ("N", "Q-learning: stored steps replayed for each real one."),
+    "curious": ("BOOL", "Head for untried actions until a reward is found. True without --alpha."),
     "merge_loops": (
         "BOOL",
-        "At gamma 1, value a loop that costs nothing by its best exit. True unless --alpha is set.",
+        "At gamma 1, value a loop that costs nothing by its best exit. True without --alpha.",
     ),
     "actor_alpha": ("RATE", "Actor-critic: the actor's step size."),
     "beta": ("X", "Gradient TD: the step size of its second weights."),

@@ -8,6 +8,7 @@ from tdkit.compiler.handles import Handle, held
 from tdkit.engine.learner import NO_ACTION, Learner
 from tdkit.engine.storage import Record, record
 from tdkit.engine.trial import DIVERGED, FULL, NO_STATE
+from tdkit.engine.values import reported
 
 ILLEGAL_ACTION, ILLEGAL_NEXT_ACTION = -1, -2
 
@@ -77,7 +78,7 @@ def update(
         guided.cut()  # a jump: what went before was cut off, and must get no credit for this
     if next_action == NO_ACTION:
         next_action = learner.look_ahead(next_state, terminated)
-    delta = learner.learn(state, action, reward, next_state, next_action, terminated)
+    delta = reported(learner.learn(state, action, reward, next_state, next_action, terminated))
     last.next_state, last.next_action = next_state, next_action
     if terminated or truncated:
         guided.cut()

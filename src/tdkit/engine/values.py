@@ -18,8 +18,17 @@ from tdkit.engine.storage import Floats, Indices, Records, records, signed, unsi
 
 LOTS = 12  # which 1, 2, 3, 4 or 6 tied actions share equally
 NO_LOT = 255
+# A curious learner starts this far above 0. That draws it to untried actions, by ways that avoid
+# dead ends, yet is lost in rounding beside the first reward in any units.
+HOPE = 2.0**-800
 
 Values = Any  # any part with `get`, `add` and the members that `searchable` lists
+
+
+@inline
+def reported(value: float) -> float:
+    """A value as users see it, without what is left of `HOPE`."""
+    return 0.0 if abs(value) < 2 * HOPE else value
 
 
 @inline
@@ -231,7 +240,7 @@ def read_out(values: Values, q: Floats, policy: Indices) -> None:
     for state in range(len(q)):
         policy[state] = values.leader(state)
         for action in range(values.legal.n_actions):
-            q[state, action] = values.get(state, action)
+            q[state, action] = reported(values.get(state, action))
 
 
 @brief_kernel
@@ -243,4 +252,4 @@ def refresh(handle: Handle[Values], state: int) -> None:
 @brief_kernel
 def best_value(handle: Handle[Values], state: int) -> float:
     """The greatest value of a legal action."""
-    return float(held(handle).best(state))
+    return reported(held(handle).best(state))

@@ -24,7 +24,7 @@ from tdkit.engine.rules.traces import Traces, TrueOnline
 from tdkit.engine.simulated import compiled_encoder
 from tdkit.engine.storage import Floats, record
 from tdkit.engine.tape import Tape
-from tdkit.engine.values import RankedTable, Table
+from tdkit.engine.values import HOPE, RankedTable, Table
 from tdkit.engine.weights import Offline, Plain, Traced
 from tdkit.errors import InputError
 from tdkit.methods.method import Exploring, Layout, Method
@@ -40,7 +40,7 @@ class Assembly:
         """`features` are those of another learner, to be shared with it."""
         self.method, self.layout, self.basis = method, layout, layout.basis
         sizes = layout.n_states, layout.n_actions, layout.room
-        self.graph = FreeSteps.empty(*sizes) if method.merges else None
+        self.graph = FreeSteps.empty(*sizes) if method.aids.merge_loops else None
         self.features = features or self._features()
         self.n_states = len(self.features.points) if layout.continuous else layout.n_states
         if layout.legal is None:
@@ -75,6 +75,8 @@ class Assembly:
         initial, rows = self.layout.initial, self.basis.size if self.basis else self.n_states
         if self.basis and isinstance(initial, float):
             initial = self.basis.weights_for(initial)[:, None]
+        if self.method.aids.curious:
+            initial = initial + HOPE
         return np.full((rows, self.columns.n_actions), initial).ravel()
 
     def over(self, weights: Any) -> Any:
@@ -140,7 +142,7 @@ class Assembly:
             self.layout.gamma,
             self.legal,
             Stream.seeded(),
-            new_clock(float(np.abs(self.layout.initial).max())),
+            new_clock(float(np.abs(self.layout.initial).max()) + HOPE),
         )
 
     def tape(self) -> Tape:

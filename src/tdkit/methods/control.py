@@ -15,7 +15,7 @@ from tdkit.engine.rules.planning import Model, Planning, Replay
 from tdkit.errors import InputError
 from tdkit.methods.assembly import Assembly
 from tdkit.methods.basis import Basis
-from tdkit.methods.method import Exploring, Layout, Method, check_reach, trace_defaults
+from tdkit.methods.method import Aids, Exploring, Layout, Method, check_reach, trace_defaults
 from tdkit.methods.prediction import TD
 from tdkit.methods.schedules import PerVisit, Rate
 
@@ -43,21 +43,36 @@ class _Bootstrapping(Exploring):
 
 @dataclass(frozen=True, repr=False)
 class _Maximising(Exploring):
-    """A method that bootstraps from the best next action, which a free loop can mislead."""
+    """A method that bootstraps from the best next action, with two aids for a table.
 
+    Both are on unless `alpha` is given: whoever sets the step size gets the textbook's rule.
+    """
+
+    curious: bool | None = field(default=None, kw_only=True)
     merge_loops: bool | None = field(default=None, kw_only=True)
 
     @property
-    def merges(self) -> bool:
-        return bool(self.merge_loops)
+    def aids(self) -> Aids:
+        return Aids(bool(self.curious), bool(self.merge_loops))
 
     def resolved(self, layout: Layout) -> Method:
-        merges = self.merge_loops
-        if layout.gamma < 1 or layout.basis is not None:
-            merges = None  # with a discount no loop is free, and features cannot tell states apart
-        elif merges is None and self.alpha is None and layout.free_cycles:
-            merges = True  # whoever sets the step size gets the textbook's rule
-        return Method.resolved(dataclasses.replace(self, merge_loops=merges), layout)
+        def settled(given: bool | None, possible: bool, needed: bool = True) -> bool | None:
+            if not possible:
+                return None
+            return True if given is None and self.alpha is None and needed else given
+
+        table = layout.basis is None
+        aided = dataclasses.replace(
+            self,
+            curious=settled(self.curious, table),
+            merge_loops=settled(self.merge_loops, table and layout.gamma == 1, layout.free_cycles),
+        )
+        return Method.resolved(aided, layout)
+
+    def defaults(self, layout: Layout) -> dict[str, Any]:
+        # Curiosity plans a way to the unknown, which random actions would only spoil.
+        steadier = {"epsilon": 0.1} if self.curious and self.temperature is None else {}
+        return super().defaults(layout) | steadier
 
 
 @dataclass(frozen=True, repr=False)
@@ -104,8 +119,9 @@ class QLearning(_Maximising, _Bootstrapping):
         Q(S, A) += alpha (R + gamma max_a Q(S', a) - Q(S, A))
 
     `lam` gives Watkins's Q(lambda), and `n` gives tree backup. `replay` learns again from that
-    many of the latest million steps after each real one. At gamma = 1, `merge_loops` values each
-    loop that costs nothing by its best exit; it is on unless `alpha` is given.
+    many of the latest million steps after each real one. Unless `alpha` is given, it is `curious`
+    (it heads for untried actions until it finds a reward) and, at gamma = 1, will `merge_loops`
+    (value each loop that costs nothing by its best exit).
 
     >>> QLearning(lam=0.9)
     QLearning(lam=0.9)

@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,6 +52,13 @@ class Layout:
         return float((target[target > 0] / acting[target > 0]).max())
 
 
+class Aids(NamedTuple):
+    """What a learner adds to the textbook's rule."""
+
+    curious: bool = False
+    merge_loops: bool = False
+
+
 @dataclass(frozen=True, repr=False)
 class Method:
     """Frozen settings. A setting left as None gets a default that needs no tuning."""
@@ -82,9 +89,8 @@ class Method:
         return self.needs_ends
 
     @property
-    def merges(self) -> bool:
-        """Whether each loop that costs nothing is valued by its best exit."""
-        return False
+    def aids(self) -> Aids:
+        return Aids()
 
     def settings(self) -> dict[str, Any]:
         """Every setting by name."""
@@ -190,6 +196,7 @@ _CHECKS: dict[str, Any] = {
     "trace": lambda name, value: checks.choice(name, value, TRACES),
     "offline": checks.flag,
     "first_visit": checks.flag,
+    "curious": checks.flag,
     "merge_loops": checks.flag,
     "planning": lambda name, value: checks.count(name, value, 0, 1_000_000),
     "replay": lambda name, value: checks.count(name, value, 0, 1_000_000),

@@ -16,6 +16,7 @@ _INERT = {
     "offline": False,
     "first_visit": False,
     "merge_loops": False,
+    "curious": False,
 }
 
 
