@@ -103,6 +103,13 @@ def test_ctrl_c_does_not_wait_for_a_hand_that_cannot_stop(monkeypatch):
     released.set()
 
 
+def test_a_study_goes_on_when_its_runs_cannot_be_kept(tmp_path):
+    (tmp_path / "kept-runs").write_text("a file in the folder's place")
+    with pytest.warns(UserWarning, match="no longer kept on disk"):
+        study = td.compare("cliff", td.Sarsa(0.1, 0.1), runs=3, episodes=5, out=tmp_path)
+    assert study.returns["SARSA"].shape == (3, 5)
+
+
 def test_only_missing_runs_are_worked(tmp_path, worked):
     expected = study(runs=50)
     study(out=tmp_path)

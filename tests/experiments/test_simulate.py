@@ -65,6 +65,8 @@ def test_what_would_not_fit_in_memory_is_refused(monkeypatch):
     monkeypatch.setattr(simulating, "MOST_ROWS", 1000)
     with pytest.raises(td.InputError, match="fewer episodes"):
         td.simulate(endless, episodes=100, limit=100)
+    with pytest.raises(td.InputError, match="fewer episodes"):
+        td.simulate("cliff", np.zeros(48, int), episodes=100, limit=100)
 
 
 def test_the_example_cuts_customers_off_only_at_the_end_of_observation():

@@ -105,3 +105,8 @@ def test_a_table_refuses_a_step_size_above_one(alpha):
     method = td.TD(alpha)
     with pytest.raises(td.InputError, match="alpha, for a table"):
         td.Agent(method, 3)
+
+
+def test_an_endless_grid_is_refused_before_it_is_listed():
+    with pytest.raises(td.InputError, match="100,000 combinations"):
+        td.grid("td", n=range(1, 10**12))

@@ -59,6 +59,16 @@ def _prefetch(context: Any, array: Any, index: Any) -> Any:
     return types.void(array, types.intp), build
 
 
+def _register(context: Any, like: Any) -> Any:
+    """Room on the stack for one number of an array's type, which can then stay in a register."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return cgutils.alloca_once(builder, context.get_data_type(like.dtype))
+
+    return types.CPointer(like.dtype)(like), build
+
+
+register: Any = intrinsic(_register)
 prefetch: Any = intrinsic(_prefetch)
 wide_product: Any = intrinsic(_wide_product)
 copy_bytes: Any = intrinsic(_copy_bytes)

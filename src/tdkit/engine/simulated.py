@@ -1,20 +1,21 @@
-"""A user's simulator as a world, and a user's feature function as an encoder."""
+"""A simulator as a world, and a user's feature function as an encoder."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
 from numba import types
 from numba.np.unsafe.ndarray import to_fixed_tuple
 
-from tdkit.compiler import part
+from tdkit.compiler import inline, part
 from tdkit.compiler.foreign import compile_foreign, foreign_tuple, while_unchanged
 from tdkit.compiler.machine import rarely
 from tdkit.engine.chance import Stream
 from tdkit.engine.storage import Floats, Indices, constant, signed, unsigned
 from tdkit.engine.values import Values
 from tdkit.errors import InputError
+from tdkit.tasks import control
 from tdkit.tasks.simulator import Simulator
 
 
@@ -23,7 +24,8 @@ def simulated_world(simulator: Simulator) -> Any:
     if not simulator.continuous:
         acts = constant(np.asarray(simulator.mask.any(axis=1)))
         return _discrete(simulator.reset, simulator.step)(acts)
-    return _continuous(simulator.reset, simulator.step, len(simulator.states[0]))()
+    given = simulator.reset, simulator.step, len(simulator.states[0])
+    return (_BUILT_IN.get(given) or _continuous(*given))()
 
 
 def _compiled(given_reset: Any, given_step: Any, state: Any, form: str) -> tuple[Any, Any]:
@@ -76,9 +78,13 @@ def _discrete(given_reset: Any, given_step: Any) -> Any:
 
 @while_unchanged
 def _continuous(given_reset: Any, given_step: Any, dimensions: int) -> Any:
-    """Its state is the point in the learner's newest row of features."""
     point = types.UniTuple(types.float64, dimensions)
     start, step = _compiled(given_reset, given_step, point, f"a tuple of {dimensions} floats")
+    return _moving_points(foreign_tuple([]), start, step, dimensions)
+
+
+def _moving_points(cls: Any, start: Any, step: Any, dimensions: int) -> Any:
+    """Make `cls` a world whose state is the point in the learner's newest row of features."""
 
     def reset(self: Any, stream: Stream, values: Values) -> Any:
         return values.features.add(start(stream))
@@ -91,7 +97,24 @@ def _continuous(given_reset: Any, given_step: Any, dimensions: int) -> Any:
     def is_valid(self: Any, state: int, reward: float) -> bool:
         return state >= 0 and math.isfinite(reward)
 
-    return part(foreign_tuple([]), [reset, move, is_valid])
+    return part(cls, [reset, move, is_valid])
+
+
+class MountainCar(NamedTuple):
+    pass
+
+
+class CartPole(NamedTuple):
+    pass
+
+
+# These have classes that can be named, so their kernels are kept on disk.
+_BUILT_IN: dict[tuple[Any, Any, int], Any] = {
+    (control.car_reset, control.car_step, 2): MountainCar,
+    (control.cart_reset, control.cart_step, 4): CartPole,
+}
+for (_reset, _step, _dimensions), _world in _BUILT_IN.items():
+    _moving_points(_world, inline(_reset), inline(_step), _dimensions)
 
 
 @while_unchanged

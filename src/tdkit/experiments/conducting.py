@@ -7,7 +7,7 @@ from collections import deque
 from pathlib import Path
 from typing import Any
 
-from tdkit.errors import Interrupted
+from tdkit.errors import InputError, Interrupted
 from tdkit.experiments.clusters import Cluster
 from tdkit.experiments.crews import Crew, Hire, Lost
 from tdkit.experiments.dealing import MOST_HELD, Dealer
@@ -139,6 +139,10 @@ class _Conductor:
 
     def _keep(self) -> None:
         if self.keeper and (results := list(self._unkept.copy())):
-            self.keeper.keep(results)
+            try:
+                self.keeper.keep(results)
+            except InputError as error:  # stopping would lose the runs that are not yet on disk
+                self.keeper = None
+                warnings.warn(f"finished runs are no longer kept on disk: {error}", stacklevel=6)
             for _ in results:
                 self._unkept.popleft()

@@ -76,7 +76,7 @@ def space_shape(states: Any, actions: Any, features: Any, name: str = "observati
 
 def _continuous(features: Any, low: Any, high: Any, n_actions: int) -> Shape:
     basis = for_points(features, low, high)
-    require_size(basis.size, n_actions)
+    require_size(basis.size, n_actions, "features")
     return Shape(Layout(0, n_actions, 1.0, basis=basis))
 
 
@@ -84,5 +84,5 @@ def _listed(layout: Layout, features: Any, labels: Callable[[], Sequence[Any]]) 
     if features is None:
         return layout
     basis = for_states(features, layout.n_states, labels)
-    require_size(basis.size, layout.n_actions)
+    require_size(basis.size, layout.n_actions, "features")
     return dataclasses.replace(layout, basis=basis)

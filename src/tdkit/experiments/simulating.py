@@ -57,8 +57,10 @@ def simulate(
         raise InputError(
             f"simulate needs discrete states, and {setup.task.name} has continuous ones"
         )
-    if setup.limit is None and setup.model is not None and not setup.model.can_end:
-        raise InputError(f"{setup.task.name} never ends: give a limit on an episode's steps")
+    if setup.model is not None and not setup.model.can_end:
+        if setup.limit is None:
+            raise InputError(f"{setup.task.name} never ends: give a limit on an episode's steps")
+        _require_few(budget, setup.limit)
     driver = driver_for(setup)
     if isinstance(driver, SteppedDriver):
         driver.spare = driver.task.instance
@@ -74,11 +76,16 @@ def _play(driver: Driver, budget: Budget) -> None:
     with Progress(f"Simulating {driver.setup.task.name}") as progress:
         for share in driver.slices(budget):
             progress.advance(share)
-            if driver.steps > MOST_ROWS // 2 and driver.episodes < budget.size / 2:
-                raise InputError(
-                    f"{driver.episodes:,} episodes took {driver.steps:,} steps, so {budget.size:,} "
-                    f"would pass {MOST_ROWS:,} rows: ask for fewer episodes, or give a limit"
-                )
+            if driver.steps > MOST_ROWS // 32:  # enough to judge by
+                _require_few(budget, driver.steps / min(driver.episodes + 1, budget.size))
+
+
+def _require_few(budget: Budget, length: float) -> None:
+    if budget.size * length > MOST_ROWS:
+        raise InputError(
+            f"{budget.size:,} episodes of {length:,.0f} steps or so would pass {MOST_ROWS:,} rows: "
+            "ask for fewer episodes, or give a lower limit"
+        )
 
 
 def _frame(driver: Driver) -> pd.DataFrame:

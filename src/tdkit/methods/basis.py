@@ -143,6 +143,7 @@ def _applied(function: Callable[[Any], Any], states: Sequence[Any], size: int = 
                 f"the feature function must give {size} finite numbers for every state, but "
                 f"gives {brief(row.tolist())} for {brief(state)}"
             )
+        _require_listable(len(states), int(np.count_nonzero(row)))
         rows.append(row)
     return np.array(rows, np.float64).reshape(len(rows), size)
 

@@ -53,12 +53,13 @@ def grid(method: type[Method] | Method | str, **settings: Any) -> dict[str, Meth
     for name in settings:
         checks.choice(f"a setting of {type(base).__name__}", name, base.settings())
     varied = {
-        name: list(values)
+        name: list(itertools.islice(values, LARGEST_GRID + 1))
         for name, values in settings.items()
         if isinstance(values, Iterable) and not isinstance(values, str)
     }
     size = math.prod(len(values) for values in varied.values())
-    checks.count("the number of settings in a grid", size, 1, LARGEST_GRID)
+    if not 1 <= size <= LARGEST_GRID:
+        raise InputError(f"a grid must have from 1 to {LARGEST_GRID:,} combinations of settings")
     methods = {}
     for values in itertools.product(*varied.values()):
         one = dataclasses.replace(base, **(settings | dict(zip(varied, values, strict=True))))

@@ -7,24 +7,11 @@ forward pass values every such start, and a backward pass puts the right end in 
 from typing import Any
 
 import numpy as np
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
 from tdkit.compiler import inline, kernel
-from tdkit.compiler.machine import rarely
+from tdkit.compiler.machine import rarely, register
 from tdkit.targets.arrays import Array
 from tdkit.targets.recursions import Place, bootstrap, ends, extent, place
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _register(typing_context: Any, like: Any) -> Any:
-    """Room on the stack for one number of an array's type, which can then stay in a register."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return cgutils.alloca_once(builder, context.get_data_type(like.dtype))
-
-    return types.CPointer(like.dtype)(like), generate
 
 
 @inline
@@ -114,5 +101,5 @@ def n_step_return(
 ) -> bool:
     steps, n = (r, next_v, (ended, cut), gamma, out), min(n, extent(r)[1])
     if r.ndim == 1 or count == 1:  # the compiler then drops the loops over a row
-        return _blocks(steps, (_register(r), _register(r), 1), n, first)
+        return _blocks(steps, (register(r), register(r), 1), n, first)
     return _blocks(steps, (np.empty(count, r.dtype), np.empty(count, r.dtype), count), n, first)

@@ -11,11 +11,11 @@ Cart = tuple[float, float, float, float]  # the cart's position and velocity, an
 _FALLEN = math.radians(12)
 
 
-def _car_reset(rng: Any) -> Car:
+def car_reset(rng: Any) -> Car:
     return -0.6 + 0.2 * rng.random(), 0.0
 
 
-def _car_step(state: Car, action: int, rng: Any) -> tuple[Car, float, bool]:
+def car_step(state: Car, action: int, rng: Any) -> tuple[Car, float, bool]:
     position, velocity = state
     velocity = min(
         max(velocity + 0.001 * (action - 1) - 0.0025 * math.cos(3 * position), -0.07), 0.07
@@ -26,7 +26,7 @@ def _car_step(state: Car, action: int, rng: Any) -> tuple[Car, float, bool]:
     return (position, velocity), -1.0, position >= 0.5 and velocity >= 0
 
 
-def _cart_reset(rng: Any) -> Cart:
+def cart_reset(rng: Any) -> Cart:
     return (
         0.1 * rng.random() - 0.05,
         0.1 * rng.random() - 0.05,
@@ -35,7 +35,7 @@ def _cart_reset(rng: Any) -> Cart:
     )
 
 
-def _cart_step(state: Cart, action: int, rng: Any) -> tuple[Cart, float, bool]:
+def cart_step(state: Cart, action: int, rng: Any) -> tuple[Cart, float, bool]:
     """Barto, Sutton and Anderson's equations (1983) without friction, by one Euler step."""
     x, speed, angle, spin = state
     gravity, pole, whole, half_length, tick = 9.8, 0.1, 1.1, 0.5, 0.02
@@ -50,9 +50,9 @@ def _cart_step(state: Cart, action: int, rng: Any) -> tuple[Cart, float, bool]:
 
 def mountain_car(name: str) -> Simulator:
     bounds = (-1.2, -0.07), (0.5, 0.07)
-    return Simulator(_car_reset, _car_step, bounds, 3, gamma=1.0, name=name)
+    return Simulator(car_reset, car_step, bounds, 3, gamma=1.0, name=name)
 
 
 def cart_pole(name: str) -> Simulator:
     bounds = (-2.4, -3.0, -_FALLEN, -3.5), (2.4, 3.0, _FALLEN, 3.5)
-    return Simulator(_cart_reset, _cart_step, bounds, 2, limit=500, name=name)
+    return Simulator(cart_reset, cart_step, bounds, 2, limit=500, name=name)

@@ -27,12 +27,12 @@ def enforce(mdp: "MDP") -> None:
     _start(mdp)
 
 
-def require_size(n_states: int, n_actions: int) -> None:
-    """Refuse a model whose table of values would be too large, before allocating for it."""
+def require_size(n_states: int, n_actions: int, rows: str = "states") -> None:
+    """Refuse a table of values that would be too large, before allocating for it."""
     if n_states * n_actions > MOST_PAIRS:
         raise InputError(
-            f"{n_states:,} states by {n_actions:,} actions is more than the {MOST_PAIRS:,} "
-            "pairs that a model may have"
+            f"{n_states:,} {rows} by {n_actions:,} actions is more than the {MOST_PAIRS:,} "
+            "pairs that a model may have, or a table of values"
         )
 
 
