@@ -1,6 +1,9 @@
 """The table reader gives the same rows for every form of a table, or says why it cannot."""
 
 import gzip
+import os
+import signal
+import threading
 
 import pandas as pd
 import polars as pl
@@ -156,6 +159,24 @@ def test_flags_are_read_strictly(write):
     with open_table(write("end\nTrue\nno\n1\n0.0\n2\nmaybe\n"), ["end"]) as table:
         flags = [flag for (flag,) in table.relation.project(table.flag("end")).fetchall()]
     assert flags == [True, False, True, False, None, None]
+
+
+def test_ctrl_c_during_a_query_is_a_keyboard_interrupt():
+    def interrupted():
+        timer = threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT))
+        with open_table(pd.DataFrame(COLUMNS), []) as table:
+            timer.start()
+            table.connection.execute(
+                "CREATE TABLE t AS SELECT max(hash(range)) FROM range(1e9::INT)"
+            )
+            timer.join()
+
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            interrupted()
+    finally:
+        signal.signal(signal.SIGINT, usual)
 
 
 def test_what_is_not_a_table_is_refused():

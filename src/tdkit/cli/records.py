@@ -51,8 +51,8 @@ def fit_record(found: "Findings") -> Record:
     record = {member: getattr(found.fit, member) for member in members.split()}
     record |= {name: part for name in asked.split() if (part := getattr(found, name)) is not None}
     record = {name: _unpacked(part) for name, part in record.items()}
-    if record["validation"]:
-        record["validation"]["disagree"] = found.fit.validation.disagree
+    if validation := found.fit.validation:
+        record["validation"]["disagree"] = validation.disagree
     return strict_record(record)
 
 

@@ -2,27 +2,21 @@
 
 import os
 import re
-import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import duckdb
 
 from tdkit.errors import InputError
 from tdkit.io import columns, delimited, sources
+from tdkit.io.database import connected
 
 VIEW = "source_rows"
 UNTRIMMED = "untrimmed_rows"  # quicker to read; `text`, `numbers` and `flag` work on it too
 _SAMPLED_ROWS = 10_000
 _DECIMAL_COMMA = r"[+-]?\d+,\d+([eE][+-]?\d+)?"
 _THOUSANDS_COMMA = r"[+-]?[1-9]\d{0,2},\d{3}"
-_OFFLINE: dict[str, Any] = {
-    "autoinstall_known_extensions": False,
-    "autoload_known_extensions": False,
-    "python_enable_replacements": False,
-}
 
 
 class Table:
@@ -45,11 +39,9 @@ class Table:
         self._padded = any(part.padded for part in parts)
         self.columns = [written for written, _ in identifiers]
         self._identifiers = [identifier for _, identifier in identifiers]
-
-    @property
-    def relation(self) -> duckdb.DuckDBPyRelation:
-        """All the rows, not yet read."""
-        return self.connection.table(VIEW)
+        self.relation = connection.table(VIEW)  # all the rows, not yet read
+        kinds = zip(self.relation.columns, self.relation.types, strict=True)
+        self._kinds = {columns.quoted(name): kind.id for name, kind in kinds}
 
     def has(self, name: str) -> bool:
         """Whether some column could be `name`."""
@@ -63,15 +55,19 @@ class Table:
     def key(self, name: str) -> str:
         """SQL for a column of labels, in which an accent is the same however it was typed."""
         cell = self.column(name)
-        return f"nfc_normalize({cell})" if self._type(cell) == "VARCHAR" else cell
+        return f"nfc_normalize({cell})" if self.is_text(name) else cell
 
     def text(self, cell: str) -> str:
         """SQL for an untrimmed cell of text as a label, or NULL if it is empty."""
         return f"nullif(nfc_normalize({delimited.trimmed(cell) if self._padded else cell}), '')"
 
+    def kind(self, name: str) -> str:
+        """A column's SQL type, in lower case."""
+        return self._kinds[self.column(name)]
+
     def is_text(self, name: str) -> bool:
         """Whether a column's cells are text, as all those of a text file are."""
-        return self._type(self.column(name)) == "VARCHAR"
+        return self.kind(name) == "varchar"
 
     def numbers(self, *names: str) -> list[str]:
         """SQL for columns as doubles, with NULL for a cell that is not plainly a number.
@@ -80,7 +76,7 @@ class Table:
         be read in no other way. A cell with the other mark might mean thousands, so it is NULL.
         """
         cells = [self.column(name) for name in names]
-        text = [cell for cell in cells if self._type(cell) == "VARCHAR"]
+        text = [self.column(name) for name in names if self.is_text(name)]
         comma = bool(text) and self._has_decimal_comma(text)
         return [
             _parsed(cell, comma) if cell in text else f"TRY_CAST({cell} AS DOUBLE)"
@@ -90,12 +86,15 @@ class Table:
     def flag(self, name: str) -> str:
         """SQL for a column as booleans, with NULL for a cell that is neither true nor false."""
         cell = self.column(name)
-        if self._type(cell) == "BOOLEAN":
+        if self.kind(name) == "boolean":
             return cell
+        if self.kind(name).endswith(("int", "integer")):
+            return f"CASE {cell} WHEN 1 THEN true WHEN 0 THEN false END"
+        # A CASE would repeat the cast, and DuckDB would then try it on every row, which is slow.
+        number = f"(list_position([0, 1]::DOUBLE[], TRY_CAST({cell} AS DOUBLE)) = 2)"
         return (
             f"coalesce(TRY_CAST({cell}::VARCHAR AS BOOLEAN), "
-            f"TRY_CAST(trim({cell}::VARCHAR) AS BOOLEAN), "
-            f"CASE TRY_CAST({cell} AS DOUBLE) WHEN 1 THEN true WHEN 0 THEN false END)"
+            f"TRY_CAST(trim({cell}::VARCHAR) AS BOOLEAN), {number})"
         )
 
     def refuse(self, condition: str, name: str, expected: str) -> None:
@@ -106,9 +105,6 @@ class Table:
             row, cell = found
             seen = "missing" if cell is None else repr(cell)[:80]
             raise InputError(f"{self.name}, data row {row:,}: {name} is {seen}; {expected}")
-
-    def _type(self, cell: str) -> str:
-        return str(self.relation.project(cell).types[0])
 
     def _has_decimal_comma(self, cells: list[str]) -> bool:
         proof = " OR ".join(
@@ -139,13 +135,9 @@ def open_table(source: Any, wanted: Sequence[str]) -> Iterator[Table]:
     [(3.5,)]
     """
     name = os.fspath(source) if isinstance(source, str | os.PathLike) else "the table"
-    with (
-        tempfile.TemporaryDirectory(prefix="tdkit-") as scratch,
-        duckdb.connect(config={**_OFFLINE, "temp_directory": scratch}) as connection,
-    ):
-        connection.execute("SET enable_progress_bar = false")
+    with connected() as (connection, scratch):
         try:
-            parts = list(sources.parts(connection, source, wanted, Path(scratch)))
+            parts = list(sources.parts(connection, source, wanted, scratch))
             yield Table(connection, name, _create_view(connection, parts, wanted), parts)
         except duckdb.Error as error:
             if isinstance(error, duckdb.ParserException | duckdb.InterruptException):

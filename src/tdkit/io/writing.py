@@ -22,13 +22,14 @@ def write_table(frame: "pd.DataFrame", path: PathLike) -> None:
     import duckdb
     import pandas as pd
 
+    from tdkit.io.database import connected
+
     separator = _separator(path)
     as_text = guarded if separator else str
     frame = frame.reset_index(drop=not any(frame.index.names))
     plain = pd.concat([_plain(column, as_text) for _, column in frame.items()], axis=1)
     plain.columns = pd.Index([as_text(str(name)) for name in frame.columns])
-    with replacing(path) as draft, duckdb.connect() as connection:
-        connection.execute("SET enable_progress_bar = false")
+    with replacing(path) as draft, connected() as (connection, _):
         try:
             if separator:
                 connection.from_df(plain).write_csv(str(draft), sep=separator, header=True)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from duckdb import DuckDBPyRelation
 from numpy.typing import NDArray
 
 from tdkit.errors import InputError
@@ -18,7 +19,6 @@ _NATIVE = {
     *("timestamp_s", "timestamp_ms", "timestamp_ns", "interval"),
 }
 _SAMPLED_ROWS = 2_000
-_FEW = 10_000
 _ROWS_NAMED = 5
 
 
@@ -34,7 +34,12 @@ class Cells:
 
     def __init__(self, table: Table, names: Sequence[str], **expressions: str) -> None:
         self.name, self._connection = table.name, table.connection
-        selected = {("column", name): _plain(table, name) for name in names}
+        # What NumPy cannot hold exactly is held as text.
+        self._text = {name for name in names if table.kind(name) not in _NATIVE}
+        selected = {
+            ("column", name): table.column(name) + "::VARCHAR" * (name in self._text)
+            for name in names
+        }
         selected |= {("expression", keyword): sql for keyword, sql in expressions.items()}
         self._held = {key: f"c{position}" for position, key in enumerate(selected)}
         listed = ", ".join(f"{sql} AS {self._held[key]}" for key, sql in selected.items())
@@ -50,20 +55,26 @@ class Cells:
     def values(self, name: str) -> tuple[NDArray[Any], NDArray[np.bool_]] | None:
         """A column's values and which are missing, unless it is text other than whole numbers."""
         cell = self._held["column", name]
-        if not self._is_text(cell):
+        if name not in self._text:
             return self._fetch(cell)
         # Only text that a number prints as will do, so that 010 stays apart from 10.
-        whole = f"CASE WHEN TRY_CAST({cell} AS BIGINT)::VARCHAR = {cell} THEN {cell}::BIGINT END"
-        if self._relation.limit(_SAMPLED_ROWS).filter(f"{whole} IS NULL").limit(1).fetchall():
+        cast = self._relation.project(f"{cell}, TRY_CAST({cell} AS BIGINT) AS number")
+        whole = cast.project(f"CASE WHEN number::VARCHAR = {cell} THEN number END")
+        if _fetched(whole.limit(_SAMPLED_ROWS))[1].any():
             return None
-        values, missing = self._fetch(whole)
+        values, missing = _fetched(whole)
         return None if missing.any() else (values, missing)
 
     def coded(self, name: str) -> Coded:
         """A column of labels. In text, numbers come first and in the order of their values."""
+        codes, labels = self.identities(name)
+        return Coded(codes, labels.astype(str) if name in self._text else labels)
+
+    def identities(self, name: str) -> Coded:
+        """As `coded`, but quicker where labels are many and their type does not matter."""
+        if (found := self.values(name)) is not None:
+            return numbered(*found)
         cell = self._held["column", name]
-        if not self._is_text(cell):
-            return numbered(*self._fetch(cell))
         # Only the distinct cells are tidied, which is far less work than tidying every row.
         tidy = self._table.text(cell)
         distinct = f"SELECT DISTINCT {cell} FROM held WHERE {cell} IS NOT NULL"
@@ -72,16 +83,7 @@ class Cells:
         codes, _ = self._fetch(f"coalesce(enum_code({cell}::cells)::INTEGER, {MISSING})")
         listed = f"SELECT {tidy} AS label FROM (SELECT unnest(enum_range(NULL::cells)) AS {cell})"
         merged, labels = pd.factorize(self._connection.sql(listed).df()["label"])
-        codes = codes if len(labels) == len(merged) else recoded(codes, merged)
-        return Coded(codes, pd.Index(labels, dtype=str))
-
-    def identities(self, name: str) -> Coded:
-        """As `coded`, but quicker where labels are many and their type does not matter."""
-        cell = self._held["column", name]
-        estimate = self._relation.aggregate(f"approx_count_distinct({cell})")
-        few = self._is_text(cell) and estimate.fetchall()[0][0] < _FEW
-        found = None if few else self.values(name)
-        return self.coded(name) if found is None else numbered(*found)
+        return Coded(recoded(codes, merged), pd.Index(labels, dtype=str))
 
     def quote(self, row: int, names: Sequence[str]) -> str:
         """Some cells of a row, for a message."""
@@ -98,13 +100,15 @@ class Cells:
             cells = self.quote(rows[0], names)
             raise InputError(f"{self.name}, {named(rows[:1])}: {cells}; {expected}.{others}")
 
-    def _is_text(self, cell: str) -> bool:
-        return self._relation.project(cell).types[0].id == "varchar"
-
     def _fetch(self, sql: str) -> tuple[NDArray[Any], NDArray[np.bool_]]:
-        fetched: Any = self._connection.execute(f"SELECT {sql} AS v FROM held").fetchnumpy()["v"]
-        values, missing = np.asarray(fetched), np.ma.getmaskarray(fetched)
-        return values, missing | np.isnan(values) if values.dtype.kind == "f" else missing
+        return _fetched(self._relation.project(sql))
+
+
+def _fetched(column: DuckDBPyRelation) -> tuple[NDArray[Any], NDArray[np.bool_]]:
+    """The values of a relation's one column, and which are missing."""
+    fetched: Any = column.fetchnumpy().popitem()[1]
+    values, missing = np.asarray(fetched), np.ma.getmaskarray(fetched)
+    return values, missing | np.isnan(values) if values.dtype.kind == "f" else missing
 
 
 def named(rows: NDArray[Any]) -> str:
@@ -120,6 +124,8 @@ def named(rows: NDArray[Any]) -> str:
 
 def recoded(codes: NDArray[Any], new: NDArray[Any]) -> NDArray[np.int32]:
     """`new[codes]`, with MISSING left as it is."""
+    if codes.dtype == np.int32 and np.array_equal(new, np.arange(len(new))):
+        return codes
     return np.asarray(np.append(new, MISSING).astype(np.int32)[codes])
 
 
@@ -145,11 +151,3 @@ def _numbered(values: NDArray[Any]) -> Coded:
             return Coded(ranks[places], pd.Index(np.flatnonzero(seen) + low))
     codes, labels = pd.factorize(values, sort=True)
     return Coded(codes.astype(np.int32), pd.Index(labels))
-
-
-def _plain(table: Table, name: str) -> str:
-    """SQL for a column in a type that NumPy holds exactly, or else as text."""
-    cell = table.column(name)
-    if table.relation.project(cell).types[0].id in _NATIVE:
-        return cell
-    return f"{cell}::VARCHAR"

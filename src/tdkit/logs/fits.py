@@ -1,6 +1,5 @@
 """The result of fitting a log."""
 
-import importlib
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -16,8 +15,9 @@ from tdkit.io.writing import write_table
 from tdkit.logs.annotation import annotated, beside, spare_name
 from tdkit.logs.binning import Edges, binned
 from tdkit.logs.cells import Cells
-from tdkit.logs.estimation import Estimation
-from tdkit.logs.keys import lookup
+from tdkit.logs.decisions import Evaluation, Improvement, evaluate, improve
+from tdkit.logs.estimation import Estimation, Validation
+from tdkit.logs.keys import lookup, paired
 from tdkit.logs.reduction import Reduced
 from tdkit.shown import Shown
 
@@ -66,7 +66,7 @@ class Fit(Shown):
         return Estimation(self.steps, self.gamma, self.horizon, self._asked_lam)
 
     @property
-    def validation(self) -> Any:
+    def validation(self) -> Validation | None:
         """Errors on held-out episodes, or None if there are too few of them."""
         return self._found.validation
 
@@ -78,11 +78,9 @@ class Fit(Shown):
     @cached_property
     def action_table(self) -> pd.DataFrame:
         """A row for each action taken in each state, the logging policy acting afterwards."""
-        if not self.steps.n_actions:
-            raise InputError("the log was fitted without actions: name their column as action")
+        self.steps.require_actions()
         states, actions, estimates = self._found.pairs
-        keys = self.state_keys.iloc[states], self.action_keys.iloc[actions]
-        return beside(pd.concat([key.reset_index(drop=True) for key in keys], axis=1), estimates)
+        return beside(paired(self.state_keys, states, self.action_keys, actions), estimates)
 
     def predict(self, frame: Any) -> NDArray[np.float64]:
         """The value of each row's state, or NaN for a state that the log does not cover.
@@ -111,13 +109,13 @@ class Fit(Shown):
         source = self._source if log is None else log
         return annotated(source, self._reduced, *values, self.gamma, unchanged=log is None)
 
-    def evaluate(self, policy: Any, **options: Any) -> Any:
+    def evaluate(self, policy: object, *, seed: int = 0) -> Evaluation:
         """Another policy's start value, with an interval and how well the log covers it."""
-        return _decisions().evaluate(self, policy, **options)
+        return evaluate(self, policy, seed=seed)
 
-    def improve(self, **options: Any) -> Any:
+    def improve(self, *, seed: int = 0) -> Improvement:
         """A cautious better policy, valued on episodes that it was not chosen from."""
-        return _decisions().improve(self, **options)
+        return improve(self, seed=seed)
 
     def export(self, path: PathLike) -> None:
         """Write `table` as CSV, TSV or Parquet, going by the suffix."""
@@ -135,8 +133,7 @@ class Fit(Shown):
 
     def action_indices(self, frame: Any) -> NDArray[np.int32]:
         """For each row of a table with the action's columns, its row in `action_keys`, or -1."""
-        if not self.steps.n_actions:
-            raise InputError("the log was fitted without actions: name their column as action")
+        self.steps.require_actions()
         return self._indices(frame, self.action_keys, {})
 
     def _indices(self, frame: Any, keys: pd.DataFrame, edges: Edges) -> NDArray[np.int32]:
@@ -152,7 +149,3 @@ class Fit(Shown):
             if name in edges:
                 columns[position] = binned(columns[position], edges[name])
         return lookup(keys, columns)
-
-
-def _decisions() -> Any:
-    return importlib.import_module("tdkit.logs.decisions")

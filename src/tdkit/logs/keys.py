@@ -34,6 +34,14 @@ def key_table(names: Sequence[str], columns: Sequence[Coded]) -> tuple[NDArray[A
     return codes, pd.DataFrame(dict(zip(names, labels, strict=True)))
 
 
+def paired(
+    state_keys: pd.DataFrame, states: NDArray[Any], action_keys: pd.DataFrame, actions: NDArray[Any]
+) -> pd.DataFrame:
+    """The keys of some states and of their actions, side by side."""
+    keys = state_keys.iloc[states], action_keys.iloc[actions]
+    return pd.concat([key.reset_index(drop=True) for key in keys], axis=1)
+
+
 def positions(known: pd.Index, sought: pd.Index) -> NDArray[np.intp]:
     """Where each label is among the `known` ones, or MISSING.
 

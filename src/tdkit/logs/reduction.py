@@ -98,7 +98,7 @@ def _counts(codes: NDArray[np.int32], size: int) -> NDArray[np.int64]:
 
 
 def _among(codes: NDArray[np.int32], seen: NDArray[np.bool_]) -> NDArray[np.int32]:
-    return codes if seen.all() else recoded(codes, np.cumsum(seen) - 1)
+    return recoded(codes, np.cumsum(seen) - 1)
 
 
 def _first_kept(rows: Rows) -> NDArray[np.intp]:

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from tdkit.errors import InputError
+
 ENDED = -1
 
 
@@ -34,14 +36,18 @@ class Steps:
     opens: NDArray[np.bool_]  # whether it begins at the first kept row of its episode
     excess: NDArray[np.bool_] | None = None  # whether its end is one of `censoring.excess_ends`
 
+    def require_actions(self) -> NDArray[np.int32]:
+        if self.action is None:
+            raise InputError("the log was fitted with no actions: name their column as action")
+        return self.action
+
     def pairs(self) -> tuple[NDArray[np.intp], NDArray[np.int64], NDArray[np.int64]]:
         """Each step's pair (s, a), numbered in sorted order, and each pair's state and action."""
         pair, codes = pd.factorize(self.pair_codes(), sort=True)
         return pair, *np.divmod(codes, self.n_actions)
 
     def pair_codes(self) -> NDArray[np.int64]:
-        assert self.action is not None, "the log has no actions"
-        return self.state.astype(np.int64) * self.n_actions + self.action
+        return self.state.astype(np.int64) * self.n_actions + self.require_actions()
 
     def shortened(self, kept: NDArray[np.int64]) -> "Steps":
         """Only so many steps of each stretch, which is then cut off at the state of the next."""

@@ -1,7 +1,6 @@
 """A cautious policy, valued only on episodes that had no part in choosing it."""
 
 import numpy as np
-import pandas as pd
 
 from tdkit import checks
 from tdkit.logs.decisions.cautious import as_chances, cautious_policy
@@ -11,6 +10,7 @@ from tdkit.logs.decisions.model import Experience, Model
 from tdkit.logs.decisions.policies import Fitted
 from tdkit.logs.decisions.results import Improvement
 from tdkit.logs.decisions.values import Chain, Values
+from tdkit.logs.keys import paired
 
 _MARGIN = 0.25  # standard errors of the logged value, by which a policy must beat it
 
@@ -34,9 +34,10 @@ def improve(fit: Fitted, *, seed: int = 0) -> Improvement:
         pairs = cautious_policy(baseline)
     else:
         pairs, estimate, uncovered = np.empty(0, np.intp), logged, unchanged.uncovered
-    keys = fit.state_keys.iloc[log.pair_state[pairs]], fit.action_keys.iloc[log.pair_action[pairs]]
     return Improvement(
-        policy=pd.concat([key.reset_index(drop=True) for key in keys], axis=1),
+        policy=paired(
+            fit.state_keys, log.pair_state[pairs], fit.action_keys, log.pair_action[pairs]
+        ),
         value=estimate.value,
         low=estimate.low,
         high=estimate.high,

@@ -8,7 +8,6 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from tdkit.errors import InputError
 from tdkit.exact.backups import Floats, Indices, Mask
 from tdkit.exact.table import Matrix
 from tdkit.logs.estimation.estimable import evened
@@ -22,8 +21,6 @@ class Experience:
     """
 
     def __init__(self, steps: Steps, gamma: float, horizon: int | None) -> None:
-        if steps.action is None:
-            raise InputError("this log has no actions: name their column with action= in td.fit")
         steps = evened(steps)
         self.steps, self.gamma, self.horizon = steps, gamma, horizon
         self.end, self.size = steps.n_states, steps.n_states + 1

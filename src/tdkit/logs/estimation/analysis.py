@@ -78,7 +78,7 @@ class Analysis:
     def reading(self, keyed: Keyed, lam: float) -> Reading:
         if (keyed, lam) not in self._readings:
             solved = self.solver.solve(lam)
-            tally = keyed.tally(solved.returns)
+            tally = solved.by_state if keyed is self.sample.states else keyed.tally(solved.returns)
             estimate = Estimate(tally.means, keyed.errors(tally) + solved.inherited(keyed))
             self._readings[keyed, lam] = Reading(tally, estimate, solved.next_values)
         return self._readings[keyed, lam]

@@ -22,13 +22,12 @@ class Bounded:
 
     def solve(self, lam: float) -> Solved:
         states, returns = self.states, self.sample.steps.reward.copy()
-        solved = Solved(returns, np.zeros(states.size), lambda keyed: np.zeros(1))
+        solved = Solved(returns, states.rewards, np.zeros(states.size), lambda keyed: np.zeros(1))
         for _ in range(self.horizon - 1):
-            tally = states.tally(returns)
-            own = states.errors(tally)
-            errors = own + solved.inherited(states)
-            solved = Solved(returns, tally.means, partial(inherited, self.gamma, lam, errors, own))
-            self._lengthen(returns, tally.means, lam)
+            v, own = solved.by_state.means, states.errors(solved.by_state)
+            passed_on = partial(inherited, self.gamma, lam, own + solved.inherited(states), own)
+            self._lengthen(returns, v, lam)
+            solved = Solved(returns, states.tally(returns), v, passed_on)
         return solved
 
     def complete_returns(self) -> Floats:

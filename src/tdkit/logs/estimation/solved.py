@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from tdkit.logs.estimation.edges import Floats
-from tdkit.logs.estimation.sample import Keyed
+from tdkit.logs.estimation.sample import Keyed, Tally
 
 
 class Solved(NamedTuple):
     """Each step's lambda-return, and the state values that those returns bootstrap from."""
 
     returns: Floats
+    by_state: Tally  # of the returns
     next_values: Floats
     inherited: Callable[[Keyed], Floats]  # the error that each key's mean takes from those values
 
