@@ -1,10 +1,11 @@
 """How close `td.train(task)` comes to the optimum with no settings, over ten seeds.
 
-python benchmarks/defaults.py [tables] [blackjack]
+python benchmarks/defaults.py [tables] [maps] [blackjack]
 """
 
 import dataclasses
 import functools
+import itertools
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -38,6 +39,9 @@ def tables():
     for name in "FrozenLake8x8-v1", "CliffWalkingSlippery-v1":
         tasks[f"{name} x1000"] = dataclasses.replace(tasks[name], reward=1000 * tasks[name].reward)
 
+    for name in "FrozenLake-v1", "FrozenLake8x8-v1":
+        tasks[f"{name} gamma 1"] = dataclasses.replace(tasks[name], gamma=1)
+
     def timed(task, seed):
         began = time.perf_counter()
         return td.train(task, seed=seed).gap, time.perf_counter() - began
@@ -47,6 +51,23 @@ def tables():
             gaps, seconds = np.transpose(list(pool.map(timed, [task] * 10, range(10))))
             shares = gaps / abs(td.solve(task, tol=1e-6).start_value)
             print(f"{name:30} {sum(shares <= 0.01):2} {max(shares):7.2%} {np.median(seconds):4.1f}")
+
+
+def maps():
+    """of ten random lakes, those within 1% and 10% of the optimum: by default, and unaided"""
+    methods = td.QLearning(), td.QLearning(curious=False, merge_loops=False)
+
+    def shortfalls(lake):
+        return [td.train(lake, method).gap / td.solve(lake).start_value for method in methods]
+
+    with ThreadPoolExecutor(2) as pool:
+        for gamma, size in itertools.product((0.99, 1), (8, 12, 16)):
+            drawn = (generate_random_map(size, seed=seed) for seed in range(200, 210))
+            envs = (gym.make("FrozenLake-v1", desc=desc) for desc in drawn)
+            lakes = [dataclasses.replace(td.MDP.from_gymnasium(env), gamma=gamma) for env in envs]
+            shares = np.transpose(list(pool.map(shortfalls, lakes)))
+            counts = [f"{sum(row <= 0.01):2} {sum(row <= 0.1):2}" for row in shares]
+            print(f"gamma {gamma:<4} {size:2}x{size:<2}", *counts, sep="    ")
 
 
 def dealt(total, soft, card):
@@ -93,4 +114,4 @@ def blackjack():
 
 
 if __name__ == "__main__":
-    run_sections(tables, blackjack)
+    run_sections(tables, maps, blackjack)

@@ -91,11 +91,13 @@ def family():
         (td.ActorCritic(), 1),
         (td.ActorCritic(lam=0.9), 1),
         (td.TD(alpha=0.1), 1),
+        (td.QLearning(merge_loops=True, **SETTINGS), 1),
     ]
     for task in map(td.MDP.from_gymnasium, [*TASKS, "FrozenLake8x8-v1"]):
         for method, each in methods:
             off = {"behaviour": "uniform"} if method.predicts else {}
-            new = partial(td.train, task, method, steps=updates // each, **off)
+            gamma = 1 if method.aids.merge_loops else None
+            new = partial(td.train, task, method, gamma=gamma, steps=updates // each, **off)
             ours, base = race(new, partial(td.train, task, Q_LEARNING, steps=updates), rounds=3)
             print(f"{task.name:17} {method!r:52} {ours / updates * 1e9:5.1f} {ours / base:5.2f}x")
 
@@ -161,7 +163,12 @@ def shapes():
 def startup():
     """seconds for a command, with an empty and then a full compile cache"""
     compileall.compile_dir(Path(td.__file__).parent, quiet=1)
-    for command in ["--help", "train cliff --episodes 500", "train FrozenLake8x8-v1"]:
+    for command in [
+        "--help",
+        "train cliff --episodes 500",
+        "train FrozenLake8x8-v1",
+        "train mountain-car",
+    ]:
         with tempfile.TemporaryDirectory() as cache:
             times = []
             for _ in range(3):

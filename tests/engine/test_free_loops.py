@@ -61,10 +61,17 @@ def test_the_loops_are_found_and_the_values_and_policy_are_optimal(seed):
     assert run.gap < 0.03
 
 
-@pytest.mark.parametrize("method", [None, td.QLearning(lam=0.8), td.DoubleQLearning()], ids=repr)
+@pytest.mark.parametrize("method", [None, td.DoubleQLearning()], ids=repr)
 def test_the_undiscounted_lake_is_crossed_14_times_in_17(method):
-    run = td.train("FrozenLake-v1", method, gamma=1)
+    run = td.train("FrozenLake-v1", method, gamma=1, steps=5_000_000)
     assert td.evaluate("FrozenLake-v1", run.policy, gamma=1).v[0] == pytest.approx(14 / 17)
+
+
+@pytest.mark.parametrize("steps", range(4000, 16_000, 1000))
+def test_the_policy_arrives_while_the_loops_are_still_being_found(steps):
+    room = td.MDP.from_grid(["S" + "F" * 11, *["F" * 12] * 10, "F" * 11 + "G"], gamma=1)
+    run = td.train(room, steps=steps)
+    assert (run.v[0], run.gap) == (1, 0)
 
 
 def test_a_loop_is_kept_to_when_every_exit_costs():

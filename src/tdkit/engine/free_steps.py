@@ -33,7 +33,7 @@ class FreeSteps(NamedTuple):
         def indices(names: str) -> dict[str, type]:
             return dict.fromkeys(names.split(), np.int32)
 
-        flags = dict.fromkeys(["costly", "candidate", "inner"], bool)
+        flags = dict.fromkeys(["costly", "candidate", "inner", "best"], bool)
         searching = "component order low cursor parent link"
         return cls(
             n_actions,

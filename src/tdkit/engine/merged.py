@@ -10,6 +10,7 @@ import math
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tdkit.compiler import lean_kernel
 from tdkit.compiler.machine import rarely
@@ -17,7 +18,7 @@ from tdkit.engine.free_steps import FreeSteps, refine
 from tdkit.engine.learner import Learner, Step
 from tdkit.engine.legal import Legal
 from tdkit.engine.rules import rule
-from tdkit.engine.storage import Indices, Records, records, signed, unsigned
+from tdkit.engine.storage import Indices, Records, signed, unsigned
 from tdkit.engine.values import Table, legal_value, search, searchable
 
 NO_EXIT = -1
@@ -39,12 +40,13 @@ class Merged(NamedTuple):
     edges: Records  # these three are those of the rule's graph
     pairs: Records
     nodes: Records
-    loops: Records  # by name: the cell of its best `exit`, and whether the way there is `measured`
+    exits: Indices  # by the loop's name: the cell of its best exit
+    measured: NDArray[np.bool_]  # one flag: whether the nodes' distances suit the present values
 
     @classmethod
     def over(cls, weights: Any, legal: Legal, graph: FreeSteps) -> Self:
-        loops = records(len(graph.nodes) + 1, exit=np.int32, measured=bool)
-        return cls(*Table.over(weights, legal), graph.edges, graph.pairs, graph.nodes, loops)
+        own = np.zeros(len(graph.nodes) + 1, np.int32), np.zeros(1, np.bool_)
+        return cls(*Table.over(weights, legal), graph.edges, graph.pairs, graph.nodes, *own)
 
     def using(self, weights: Any) -> Any:
         return Merged(weights, *self[1:])
@@ -69,34 +71,34 @@ class Merged(NamedTuple):
         return float(self.weights.get(cell) + self.legal.penalties[unsigned(cell)])
 
     def best_exit(self, loop: int) -> float:
-        return self.exit_value(signed(self.loops[unsigned(loop)].exit))
+        return self.exit_value(signed(self.exits[unsigned(loop)]))
 
     def offer(self, state: int, action: int) -> None:
         """Make this the exit of the state's loop, if it is a better one."""
         loop, cell = self.loop(state), self.cell(state, action)
         is_exit = loop and not self.is_inner(state, action)
         if is_exit and rarely(self.exit_value(cell) > self.best_exit(loop)):
-            self.loops[loop].exit, self.loops[loop].measured = cell, False
+            self.exits[loop] = cell
 
     def release(self, state: int, action: int) -> None:
         """Give an action its own estimate again, starting from what it reads as now."""
         cell = self.cell(state, action)
         self.weights.add(cell, self.get(state, action) - self.weights.get(cell))
-        self.pairs[cell].inner = self.loops[self.loop(state)].measured = False
+        self.pairs[cell].inner = False
+
+    def refresh(self, state: int) -> None:
+        self.measured[0] = False
 
     def leader(self, state: int) -> int:
-        """An exit if one is best, and otherwise the inner action that heads for the best exit."""
-        if self.loop(state) and not self.loops[self.loop(state)].measured:
+        """Of the best actions, one that heads for a reward or an end. The others may circle."""
+        if not self.measured[0]:
             _measure_ways(self)
-        leader, best, _ = search(self, state)
-        least = math.inf
+            self.measured[0] = True
+        leader, least = search(self, state)[0], math.inf
         for action in range(self.legal.n_actions):
-            if legal_value(self, state, action) == best:
-                if not self.is_inner(state, action):
-                    return action
-                remaining = _remaining(self, state, action)
-                if remaining < least:
-                    leader, least = action, remaining
+            remaining = _remaining(self, state, action)
+            if remaining < least:
+                leader, least = action, remaining
         return leader
 
 
@@ -114,12 +116,14 @@ class Merging(NamedTuple):
             values.release(step.state, step.action)
         delta: float = self.rule.update(learner, step)
         values.offer(step.state, step.action)
+        values.measured[0] = False
         if rarely(self.graph.is_due(steps)) and refine(self.graph, steps):
             _merge_anew(values, self.graph.tally.edges)
         return delta
 
     def finish(self, learner: Learner) -> None:
         self.rule.finish(learner)
+        learner.values.measured[0] = False
 
     def is_full(self) -> bool:
         return bool(self.rule.is_full() or self.graph.is_full())
@@ -133,9 +137,7 @@ def _merge_anew(values: Merged, n_edges: int) -> None:
         values.release(signed(edge.state), edge.pair % n_actions)
     for edge in edges:
         node, pair = values.nodes[edge.state], values.pairs[edge.pair]
-        node.loop, pair.inner = 0, pair.candidate
-        loop = values.loops[node.component]
-        loop.exit, loop.measured = NO_EXIT, False
+        node.loop, pair.inner, values.exits[node.component] = 0, pair.candidate, NO_EXIT
     for edge in edges:
         node = values.nodes[edge.state]
         if values.pairs[edge.pair].inner and not node.loop:
@@ -146,32 +148,38 @@ def _merge_anew(values: Merged, n_edges: int) -> None:
 
 @lean_kernel
 def _measure_ways(values: Merged) -> None:
-    """A breadth-first search back from each loop's exit, along inner actions."""
-    nodes = values.nodes
+    """Search back, breadth first, along best actions from those that are not known to be free."""
+    nodes, queued = values.nodes, 0
     for state in range(len(nodes)):
-        nodes[state].distance, values.loops[nodes[state].loop].measured = FAR, True
-    for state in range(len(nodes)):
-        loop = nodes[state].loop
-        if loop and values.loops[loop].exit // values.legal.n_actions == state:
-            nodes[state].distance, first, last = 0, state, state
-            while True:
-                at = nodes[first].first_in
-                while at:
-                    edge = values.edges[at]
-                    if values.pairs[edge.pair].inner and nodes[edge.state].distance == FAR:
-                        nodes[edge.state].distance = nodes[first].distance + 1
-                        nodes[last].link, last = edge.state, signed(edge.state)
-                    at = edge.next_in
-                if first == last:
-                    break
-                first = signed(nodes[first].link)
+        best, nodes[state].distance = search(values, state)[1], FAR
+        for action in range(values.legal.n_actions):
+            pair = values.pairs[values.cell(state, action)]
+            pair.best = legal_value(values, state, action) == best
+            if pair.best and (pair.costly or not pair.first_out):
+                nodes[state].distance = 0
+        if nodes[state].distance == 0:
+            nodes[queued].link, queued = state, queued + 1
+    for head in range(len(nodes)):
+        if head == queued:
+            break
+        reached = nodes[nodes[head].link]
+        at = reached.first_in
+        while at:
+            edge = values.edges[at]
+            if values.pairs[edge.pair].best and nodes[edge.state].distance == FAR:
+                nodes[edge.state].distance = reached.distance + 1
+                nodes[queued].link, queued = edge.state, queued + 1
+            at = edge.next_in
 
 
 @lean_kernel
 def _remaining(values: Merged, state: int, action: int) -> float:
-    """The mean distance after an inner action, or infinity if it never gets any nearer."""
-    at, nearer, total, visits = values.pairs[values.cell(state, action)].first_out, False, 0.0, 0
-    while at:
+    """The mean distance after a best action, or infinity if it never gets any nearer."""
+    pair = values.pairs[values.cell(state, action)]
+    if pair.best and (pair.costly or not pair.first_out):
+        return -1.0
+    at, nearer, total, visits = pair.first_out, False, 0.0, 0
+    while at and pair.best:
         edge = values.edges[at]
         distance = values.nodes[edge.next_state].distance
         nearer |= distance < values.nodes[state].distance

@@ -90,7 +90,7 @@ def _keeps_promises(part: Any, learner: Learner) -> Any:
             return _graph_is_sound(part)
         case Merged():
             return _within(part.guesses, 0, n_actions) and _within(
-                part.loops["exit"], NO_EXIT, len(part.pairs)
+                part.exits, NO_EXIT, len(part.pairs)
             )
         case Model():
             return _model_is_sound(part, n_states)
