@@ -37,7 +37,7 @@ def intervals(seeds=50):
         print(summary.unstack().round(3).to_string())
 
 
-def safety(seeds=range(1000, 1010)):
+def safety(seeds=range(5000, 5010)):
     """How often the improved policy is truly no worse than the logging one, and `low` holds."""
     rows = []
     for name, world in (WORLDS | {"FrozenLake8x8": lake(gamma=0.99, limit=200)}).items():

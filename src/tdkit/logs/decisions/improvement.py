@@ -12,7 +12,7 @@ from tdkit.logs.decisions.results import Improvement
 from tdkit.logs.decisions.values import Chain, Values
 from tdkit.logs.keys import paired
 
-_MARGIN = 0.25  # standard errors of the logged value, by which a policy must beat it
+_MARGIN = 0.5  # standard errors of the logged value, by which a policy must beat it
 
 
 def improve(fit: Fitted, *, seed: int = 0) -> Improvement:
