@@ -79,10 +79,11 @@ def test_monte_carlo_uses_only_complete_returns():
 
 @pytest.mark.parametrize(("lam", "horizon"), [(0, None), (0.5, None), (1, None), (0.5, 8)])
 def test_standard_errors_match_the_spread_over_fresh_logs(lam, horizon):
-    logs = (td.simulate("random-walk", episodes=150, seed=s, limit=10) for s in range(60))
-    tables = [td.fit(log, lam=lam, horizon=horizon).table for log in logs]
-    spread = np.std([table.value for table in tables], axis=0, ddof=1)
-    claimed = np.mean([table.stderr for table in tables], axis=0)
+    # 60 logs of 150 episodes share no state, so one fit values each as if it were alone.
+    logs = td.simulate("random-walk", episodes=60 * 150, limit=10).eval("log = episode // 150")
+    keys = {"state": ["log", "state"], "next_state": ["log", "next_state"]}
+    by_state = td.fit(logs, **keys, lam=lam, horizon=horizon).table.groupby("state")
+    claimed, spread = by_state["stderr"].mean(), by_state["value"].std()
     assert claimed.sum() / spread.sum() == pytest.approx(1, abs=0.2)  # 60 logs pin it to 9%
 
 
