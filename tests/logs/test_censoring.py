@@ -44,6 +44,7 @@ def test_value_allows_for_the_ends_of_the_last_period(log, order):
 
 def test_a_dated_log_loses_just_its_last_period():
     fit, earlier = td.fit(LOG, order="month"), td.fit(LOG, order="month", where="month < 5")
+    assert fit.audit.clusters == fit.audit.episodes
     assert fit.audit.excess_ends == (LOG.terminated & (LOG.month == 5)).sum()
     assert_frame_equal(fit.table[["value", "stderr"]], earlier.table[["value", "stderr"]])
 

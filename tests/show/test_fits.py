@@ -88,3 +88,10 @@ def test_a_last_period_with_ends_but_no_successors_is_called_out(subscribers):
     columns = {**example.COLUMNS, "next_state": None}
     assert "too common" in " ".join(show.describe(td.fit(example.log(500), **columns)).notes)
     assert "too common" not in " ".join(show.describe(subscribers).notes)
+
+
+def test_labels_that_may_be_one_mistyped_are_called_out(subscribers):
+    log = pd.DataFrame({"episode": range(4), "state": ["Paid", "free", "paid", "x"], "reward": 1})
+    notes = show.describe(td.fit(log, ends="terminal")).notes
+    assert "In state, 'Paid' and 'paid' count as different labels." in notes
+    assert "different labels" not in " ".join(show.describe(subscribers).notes)

@@ -82,7 +82,7 @@ def reduce(rows: Rows, name: str, roles: Roles) -> Reduced:
         episodes=len(openers),
         ended=ended,
         cut_off=len(openers) - ended,
-        clusters=int(steps.cluster[-1]) + 1,
+        clusters=int(np.count_nonzero(np.diff(rows.cluster[openers]))) + 1,
         states=int(np.count_nonzero(visits)),
         thin_states=int(np.count_nonzero((visits > 0) & (visits < THIN))),
         unseen_successors=int(np.count_nonzero(seen & (visits == 0))),

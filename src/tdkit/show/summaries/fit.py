@@ -1,6 +1,7 @@
 """The summary of a fit: what the log held, what its states are worth, and how far to trust that."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
@@ -101,8 +102,20 @@ def _audited(audit: Audit) -> Iterator[tuple[str, str]]:
     yield "states", states
 
 
+def _spelt_alike(column: "pd.Series[Any]") -> list[str]:
+    """Some labels that differ only in letter case, outer spaces or a full stop, if any do."""
+    if column.dtype.kind != "O":
+        return []
+    labels = column.drop_duplicates()
+    plain = labels.str.normalize("NFKC").str.casefold().str.strip().str.removesuffix(".")
+    return labels[plain.isin(plain[plain.duplicated()][:1])].tolist()
+
+
 def _notes(fit: Fit) -> Iterator[str]:
     validation, audit = fit.validation, fit.audit
+    for name, column in (*fit.state_keys.items(), *fit.action_keys.items()):
+        if len(alike := _spelt_alike(column)):
+            yield f"In {name}, {alike[0]!r:.40} and {alike[1]!r:.40} count as different labels."
     if validation is not None and validation.disagree:
         advice = "" if fit.lam == 1 else ", or set lam to 1 to follow the observed returns alone"
         yield (
