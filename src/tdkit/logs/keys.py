@@ -21,7 +21,8 @@ def combined(columns: Sequence[Coded]) -> tuple[NDArray[np.int32], list[NDArray[
     for column in columns[1:]:
         width = max(len(column.labels), 1)
         missing = (codes == MISSING) | (column.codes == MISSING)
-        codes, pairs = numbered(codes * np.int64(width) + column.codes, missing)
+        both = np.multiply(codes, width, dtype=np.int32 if len(parts[0]) * width < 2**31 else int)
+        codes, pairs = numbered(np.add(both, column.codes, out=both), missing)
         earlier, last = np.divmod(pairs.to_numpy(np.int64), width)
         parts = [*(part[earlier] for part in parts), last]
     return codes, parts
