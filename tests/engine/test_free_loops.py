@@ -2,11 +2,15 @@
 
 import itertools
 
+import numba
 import numpy as np
 import pytest
 from textbook.worlds import TableEnv
 
 import tdkit as td
+from tdkit.engine.free_loops import refine
+from tdkit.engine.free_steps import FreeSteps
+from tdkit.engine.learner import Step
 from tdkit.engine.storage import variables
 from tdkit.experiments.setup import Setup
 
@@ -100,6 +104,58 @@ def test_an_agent_with_a_growing_table_forgets_a_lucky_exit():
         agent.update("hall", 0, 0.0, "hall")
         agent.update((len(agent.states),), 0, -1.0, "out", terminated=True)
     assert agent.value("hall") == pytest.approx(1.0)
+
+
+def shopper(masks):
+    """Action 0 waits, 1 pays 10 and 2 pays 1. Each visit has the next of the masks."""
+    averaging = td.QLearning(td.PerVisit(), merge_loops=True)
+    agent, masks = td.Agent(averaging, 1, 3, gamma=1), itertools.cycle(masks)
+    mask = next(masks)
+    for _ in range(30_000):
+        action, mask = agent.act(0, mask), next(masks)
+        agent.update(0, action, [0, 10, 1][action], 0, action > 0, next_mask=mask)
+    return agent
+
+
+def test_an_exit_that_is_masked_for_now_is_waited_for():
+    agent = shopper([[1, 1, 1], [1, 0, 1]])
+    assert agent.act(0, [1, 0, 1], greedy=True) == 0
+    np.testing.assert_allclose(agent.q, [[10, 10, 1]])
+
+
+def test_waiting_that_may_be_masked_is_no_loop():
+    masks = np.array([[1, 1, 1], [0, 0, 1]])[np.random.default_rng(0).integers(2, size=30_001)]
+    assert shopper(masks).q[0, 0] == pytest.approx((10 + 1) / 2, abs=0.5)
+
+
+def test_a_greedy_agent_takes_the_shortest_way_out():
+    agent, state = td.Agent("q-learning", 20, 2, gamma=1), 0
+    for _ in range(20_000):
+        action = agent.act(state)
+        reached = max(state + 2 * action - 1, 0)
+        agent.update(state, action, reached // 20, reached, reached == 20)
+        state = reached % 20
+    assert [agent.act(state, greedy=True) for state in range(20)] == [1] * 20
+
+
+def test_curiosity_opens_a_lock_without_a_discount():
+    def turns(s):
+        right, wrong = [(1, min(s + 1, 29), s // 29, s == 29)], [(1, 0, 0, False)]
+        return [right, wrong] if s % 3 else [wrong, right]
+
+    lock = td.MDP.from_outcomes([turns(s) for s in range(30)], gamma=1)
+    assert td.train(lock, steps=2_000_000).gap == 0
+
+
+def test_a_long_leaky_corridor_is_ruled_out_at_once():
+    graph, length = FreeSteps.empty(500, 2, 2048), 500
+    note = numba.njit(lambda graph, step: graph.note(step))
+    for s in range(length):
+        note(graph, Step(s, 0, 0.0, s, 0, False, 1.0))
+        for reached in max(s - 1, 0), min(s + 1, length - 1):
+            note(graph, Step(s, 1, 0.0, reached, 0, s == length - 1, 1.0))
+    assert any(refine(graph) for _ in range(3))
+    np.testing.assert_array_equal(graph.pairs["candidate"], [True, False] * length)
 
 
 @pytest.mark.parametrize(

@@ -28,8 +28,16 @@ def test_defaults_come_within_one_percent_of_the_optimum(name, options):
 
 def test_curiosity_finds_a_reward_that_random_steps_never_reach():
     bridge = td.MDP.from_grid(["H" * 40, "S" + "F" * 38 + "G", "H" * 40])
-    assert td.train(bridge, steps=50_000).gap == 0
-    assert not td.train(bridge, td.QLearning(curious=False), steps=50_000).returns.any()
+    assert td.train(bridge, steps=10**6).gap == 0
+    assert not td.train(bridge, td.QLearning(curious=False), steps=10**6).returns.any()
+
+
+def test_a_small_early_reward_does_not_end_the_search():
+    def moves(s):
+        return [[(1, max(s - 1, 0), 0.01 * (s == 0), False)], [(1, min(s + 1, 7), s // 7, False)]]
+
+    river = td.MDP.from_outcomes([moves(s) for s in range(8)], gamma=0.95, limit=100)
+    assert [td.train(river, seed=seed).gap for seed in range(6)] == [0] * 6
 
 
 def test_curiosity_leaves_no_trace_in_what_is_reported():

@@ -102,7 +102,9 @@ def test_an_undiscounted_run_of_format_1_keeps_its_rule():
 def test_a_graph_of_free_steps_is_checked_before_a_kernel_walks_it(wild, tmp_path):
     good = SAVED / "format-2" / "merging.td"
     in_edges = [f"edges.{name}" for name in ("state", "pair", "next_state", "next_out", "next_in")]
+    in_edges += ["edges.even", "edges.odd"]
     others = ["pairs.first_out", "nodes.first_in", "nodes.loop", "exits", "guesses"]
+    others += ["pairs.root", "headings"]
     for name in *(f"values.{name}" for name in in_edges + others), "rule.graph.tally.edges":
         bad = rewritten(good, tmp_path / "bad.td", filling(f"state/learner.{name}.npy", wild))
         with pytest.raises(td.InputError, match="contradict"):

@@ -46,6 +46,25 @@ def test_own_q_learning_equals_the_built_in_one_in_train_and_compare():
     assert_array_equal(study.returns["own"], study.returns["built in"])
 
 
+class Counting(td.Rule):
+    def update(self, values, step):
+        visits = values.extra(step.state, step.action) + 1
+        values.set_extra(step.state, step.action, visits)
+        delta = step.reward - values.get(step.state, step.action)
+        values.add(step.state, step.action, delta / visits)
+        return delta
+
+
+def test_a_rules_extra_numbers_are_kept_by_pair_and_saved(tmp_path):
+    agent = td.Agent(Counting(0.1, 0.1), 2, 2)
+    for action, reward in (0, 1.0), (1, 8.0), (0, 2.0):
+        agent.update(1, action, reward, 0)
+    agent.save(tmp_path / "agent.td")
+    agent = td.load(tmp_path / "agent.td")
+    agent.update(1, 0, 6.0, 0)
+    np.testing.assert_allclose(agent.q, [[0, 0], [3, 8]])
+
+
 def test_own_traces_equal_the_built_in_ones():
     methods = TracedSarsa(0.1, 0.3, lam=0.7), td.Sarsa(0.1, 0.3, lam=0.7, trace="accumulating")
     own, built_in = (td.train(MODEL, method, steps=500, limit=9).q for method in methods)

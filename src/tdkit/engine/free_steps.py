@@ -1,31 +1,25 @@
-"""The steps that have been seen to cost nothing, and the loops that they form.
-
-A loop is a largest set of states among which some actions can wander for ever, with no reward and
-no termination: an end component (de Alfaro, 1997). Those actions are its inner ones, and the rest
-are its exits. Only experience is used to find them.
-"""
+"""The steps that have been seen to cost nothing, as a graph."""
 
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from tdkit.compiler import lean_kernel, part
+from tdkit.compiler import part
 from tdkit.compiler.machine import rarely
 from tdkit.engine.learner import Step
 from tdkit.engine.storage import Record, Records, record, records, signed, unsigned
 
-NO_PARENT = -1
-STEPS_PER_EDGE = 8  # between surveys, which keeps their cost to a small share of each step
+MOST_EDGES = 2**24  # about 700 MB
 
 
 @part
 class FreeSteps(NamedTuple):
-    """A graph. Edge 0 ends every list, and a set of states is named by a member's number plus 1."""
+    """Edge 0 ends every list. A pair is `costly` once it is known not to be always free."""
 
     n_actions: int
-    edges: Records  # each is in a list from its pair, and in a list into its next state
+    edges: Records  # each is in a list and a tree of its pair's, and in a list into its next state
     pairs: Records
-    nodes: Records
+    nodes: Records  # with room for the searches of `free_loops` and `ways`
     tally: Record
 
     @classmethod
@@ -34,91 +28,55 @@ class FreeSteps(NamedTuple):
             return dict.fromkeys(names.split(), np.int32)
 
         flags = dict.fromkeys(["costly", "candidate", "inner", "best"], bool)
-        searching = "component order low cursor parent link"
+        links = indices("next_out next_in even odd")
+        searching = indices("component order low cursor parent link leaving distance")
         return cls(
             n_actions,
-            records(room, visits=int, **indices("state pair next_state next_out next_in")),
-            records(n_states * n_actions, first_out=np.int32, **flags),
-            records(n_states, **indices(f"first_in loop distance {searching}")),
-            record(edges=1, changed=0, refining=0, due=0),
+            records(min(room, MOST_EDGES), visits=int, **indices("state pair next_state"), **links),
+            records(n_states * n_actions, **indices("first_out root"), **flags),
+            records(n_states, **indices("first_in loop"), **searching),
+            record(edges=1, changed=0, refining=0, loops=0, due=0),
         )
 
     def is_full(self) -> bool:
-        return bool(self.tally.edges == len(self.edges))
+        return bool(self.tally.edges == len(self.edges) < MOST_EDGES)
 
     def note(self, step: Step) -> bool:
         """Take in a step. Say whether it stayed within a loop, for nothing."""
         cell = step.state * self.n_actions + step.action
-        pair = self.pairs[unsigned(cell)]
-        if pair.costly:
+        if self.pairs[unsigned(cell)].costly:
             return False
-        if rarely(step.terminated or step.reward != 0.0):
-            pair.costly, pair.candidate, self.tally.changed = True, False, 1
-            return False
-        at = pair.first_out
-        while at and self.edges[unsigned(at)].next_state != step.next_state:
-            at = self.edges[unsigned(at)].next_out
-        reached = self.nodes[unsigned(step.next_state)]
+        free = step.reward == 0.0 and not step.terminated
+        at = self.edge(step.state, cell, step.next_state) if free else 0
         if rarely(at == 0):
-            at = np.int32(self.tally.edges)
-            edge = self.edges[at]
-            edge.state, edge.pair, edge.next_state = step.state, cell, step.next_state
-            edge.next_out, edge.next_in = pair.first_out, reached.first_in
+            self.rule_out(cell)
+            return False
+        self.edges[unsigned(at)].visits += 1
+        here, there = self.nodes[unsigned(step.state)], self.nodes[unsigned(step.next_state)]
+        return bool(here.loop == there.loop)
+
+    def rule_out(self, cell: int) -> None:
+        pair = self.pairs[cell]
+        pair.costly, pair.candidate, self.tally.changed = True, False, 1
+
+    def edge(self, state: int, cell: int, next_state: int) -> int:
+        """Find or add an edge, in a tree that forks on each bit of `next_state`. 0 if no room."""
+        pair, above, bits = self.pairs[unsigned(cell)], 0, next_state << 1
+        at = signed(pair.root)
+        while at and self.edges[unsigned(at)].next_state != next_state:
+            above, bits = at, bits >> 1
+            at = signed(self.edges[unsigned(at)].odd if bits & 1 else self.edges[unsigned(at)].even)
+        if rarely(at == 0 and self.tally.edges < len(self.edges)):
+            at = signed(self.tally.edges)
+            if not above:
+                pair.root = at
+            elif bits & 1:
+                self.edges[above].odd = at
+            else:
+                self.edges[above].even = at
+            new, reached = self.edges[at], self.nodes[next_state]
+            new.state, new.pair, new.next_state = state, cell, next_state
+            new.next_out, new.next_in = pair.first_out, reached.first_in
             pair.first_out = reached.first_in = at
             self.tally.edges, self.tally.changed = at + 1, 1
-        self.edges[unsigned(at)].visits += 1
-        return bool(reached.loop == self.nodes[unsigned(step.state)].loop)
-
-    def is_due(self, steps: int) -> bool:
-        return bool(steps >= self.tally.due and (self.tally.changed or self.tally.refining))
-
-    def find_components(self) -> None:
-        """Tarjan's strongly connected components over the candidates' edges, without recursion."""
-        edges, nodes, top, seen = self.edges[: self.tally.edges], self.nodes, 0, 0
-        for e in range(1, len(edges)):
-            for end in nodes[edges[e].state], nodes[edges[e].next_state]:
-                end.order = end.component = 0
-        for e in range(1, len(edges)):
-            state, parent = signed(edges[e].state), NO_PARENT
-            if nodes[state].order:
-                continue
-            while state != NO_PARENT:
-                node = nodes[state]
-                if not node.order:
-                    seen += 1
-                    node.order, node.low = seen, seen
-                    node.cursor, node.parent, node.link, top = node.first_in, parent, top, state
-                if node.cursor:
-                    edge = edges[node.cursor]
-                    other, counts = nodes[edge.state], self.pairs[edge.pair].candidate
-                    if counts and not other.order:
-                        state, parent = signed(edge.state), state
-                        continue
-                    if counts and not other.component:
-                        node.low = min(node.low, other.low)
-                    node.cursor = edge.next_in
-                else:
-                    while node.low == node.order and not node.component:
-                        nodes[top].component, top = state + 1, signed(nodes[top].link)
-                    state = signed(node.parent)
-
-
-@lean_kernel
-def refine(graph: FreeSteps, steps: int) -> bool:
-    """Drop the candidates that can leave their component. With none to drop, the rest are loops.
-
-    That can take as many rounds as there are states, so a call makes only one.
-    """
-    tally, pairs, nodes = graph.tally, graph.pairs, graph.nodes
-    edges = graph.edges[1 : tally.edges]
-    if not tally.refining:
-        tally.changed = 0
-        for edge in edges:
-            pairs[edge.pair].candidate = not pairs[edge.pair].costly
-    graph.find_components()
-    tally.refining, tally.due = 0, steps + STEPS_PER_EDGE * len(edges)
-    for edge in edges:
-        leaves = nodes[edge.state].component != nodes[edge.next_state].component
-        if leaves and pairs[edge.pair].candidate:
-            pairs[edge.pair].candidate, tally.refining = False, 1
-    return not tally.refining
+        return at

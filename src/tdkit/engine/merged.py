@@ -14,15 +14,17 @@ from numpy.typing import NDArray
 
 from tdkit.compiler import lean_kernel
 from tdkit.compiler.machine import rarely
-from tdkit.engine.free_steps import FreeSteps, refine
-from tdkit.engine.learner import Learner, Step
+from tdkit.engine.free_loops import refine
+from tdkit.engine.free_steps import FreeSteps
+from tdkit.engine.learner import NO_ACTION, Learner, Step
 from tdkit.engine.legal import Legal
 from tdkit.engine.rules import rule
 from tdkit.engine.storage import Indices, Records, signed, unsigned
-from tdkit.engine.values import Table, legal_value, search, searchable
+from tdkit.engine.values import Table, any_best, legal_value, search, searchable
+from tdkit.engine.ways import heading, measure_ways
 
 NO_EXIT = -1
-FAR = 2**31 - 1
+PATIENCE = 8  # steps between surveys, for each item surveyed, so that they cost little
 
 
 def _written_like_a_table(cls: Any) -> Any:
@@ -41,12 +43,14 @@ class Merged(NamedTuple):
     pairs: Records
     nodes: Records
     exits: Indices  # by the loop's name: the cell of its best exit
+    headings: Indices  # by state, as of the last survey
     measured: NDArray[np.bool_]  # one flag: whether the nodes' distances suit the present values
 
     @classmethod
     def over(cls, weights: Any, legal: Legal, graph: FreeSteps) -> Self:
-        own = np.zeros(len(graph.nodes) + 1, np.int32), np.zeros(1, np.bool_)
-        return cls(*Table.over(weights, legal), graph.edges, graph.pairs, graph.nodes, *own)
+        size, shared = len(graph.nodes), (graph.edges, graph.pairs, graph.nodes)
+        own = np.zeros(size + 1, np.int32), np.zeros(size, np.int32), np.zeros(1, np.bool_)
+        return cls(*Table.over(weights, legal), *shared, *own)
 
     def using(self, weights: Any) -> Any:
         return Merged(weights, *self[1:])
@@ -65,20 +69,17 @@ class Merged(NamedTuple):
             return max(0.0, self.best_exit(self.loop(state)))
         return float(self.weights.get(self.cell(state, action)))
 
-    def exit_value(self, cell: int) -> float:
-        if cell == NO_EXIT:
-            return -math.inf
-        return float(self.weights.get(cell) + self.legal.penalties[unsigned(cell)])
-
     def best_exit(self, loop: int) -> float:
-        return self.exit_value(signed(self.exits[unsigned(loop)]))
+        """An exit counts even while it is masked, since waiting for it costs nothing."""
+        cell = signed(self.exits[unsigned(loop)])
+        return -math.inf if cell == NO_EXIT else float(self.weights.get(cell))
 
     def offer(self, state: int, action: int) -> None:
         """Make this the exit of the state's loop, if it is a better one."""
-        loop, cell = self.loop(state), self.cell(state, action)
+        loop = self.loop(state)
         is_exit = loop and not self.is_inner(state, action)
-        if is_exit and rarely(self.exit_value(cell) > self.best_exit(loop)):
-            self.exits[loop] = cell
+        if is_exit and rarely(self.get(state, action) > self.best_exit(loop)):
+            self.exits[loop] = self.cell(state, action)
 
     def release(self, state: int, action: int) -> None:
         """Give an action its own estimate again, starting from what it reads as now."""
@@ -89,17 +90,18 @@ class Merged(NamedTuple):
     def refresh(self, state: int) -> None:
         self.measured[0] = False
 
+    def greedy(self, state: int, word: np.uint64) -> int:
+        """All of a loop's inner actions tie, so to draw among them would be a random walk."""
+        ahead = signed(self.headings[unsigned(state)]) if self.loop(state) else NO_ACTION
+        if ahead != NO_ACTION and legal_value(self, state, ahead) == search(self, state)[1]:
+            return ahead
+        return any_best(self, state, word)
+
     def leader(self, state: int) -> int:
-        """Of the best actions, one that heads for a reward or an end. The others may circle."""
         if not self.measured[0]:
-            _measure_ways(self)
+            measure_ways(self)
             self.measured[0] = True
-        leader, least = search(self, state)[0], math.inf
-        for action in range(self.legal.n_actions):
-            remaining = _remaining(self, state, action)
-            if remaining < least:
-                leader, least = action, remaining
-        return leader
+        return heading(self, state)
 
 
 @rule
@@ -110,16 +112,26 @@ class Merging(NamedTuple):
     graph: FreeSteps
 
     def update(self, learner: Learner, step: Step) -> float:
-        values, steps = learner.values, learner.clock.steps
+        values, tally = learner.values, self.graph.tally
         stayed = self.graph.note(step)
         if rarely(values.is_inner(step.state, step.action) and not stayed):
             values.release(step.state, step.action)
+        if values.legal.size(step.next_state) < values.legal.n_actions and not step.terminated:
+            self.note_mask(values, step.next_state)
         delta: float = self.rule.update(learner, step)
         values.offer(step.state, step.action)
+        if rarely(learner.clock.steps >= tally.due):
+            tally.due = learner.clock.steps + PATIENCE * _survey(values, self.graph)
         values.measured[0] = False
-        if rarely(self.graph.is_due(steps)) and refine(self.graph, steps):
-            _merge_anew(values, self.graph.tally.edges)
         return delta
+
+    def note_mask(self, values: Merged, state: int) -> None:
+        """An action that is sometimes masked cannot be counted on to stay in a loop."""
+        for action in range(values.legal.n_actions):
+            pair = values.pairs[unsigned(values.cell(state, action))]
+            if rarely(values.legal.penalty(state, action) < 0 and pair.root and not pair.costly):
+                values.release(state, action)
+                self.graph.rule_out(values.cell(state, action))
 
     def finish(self, learner: Learner) -> None:
         self.rule.finish(learner)
@@ -130,58 +142,37 @@ class Merging(NamedTuple):
 
 
 @lean_kernel
-def _merge_anew(values: Merged, n_edges: int) -> None:
-    """Take the graph's settled candidates as the inner actions, and find each loop's best exit."""
-    edges, n_actions = values.edges[1:n_edges], values.legal.n_actions
+def _survey(values: Merged, graph: FreeSteps) -> int:
+    """Look for loops, and for the ways out of them. Say how many items that took."""
+    tally = graph.tally
+    if (tally.changed or tally.refining) and refine(graph):
+        tally.loops = _merge_anew(values, tally.edges)
+    if not tally.loops:
+        return int(tally.edges)
+    measure_ways(values)
+    for state in range(len(values.nodes)):
+        action = heading(values, state) if values.loop(state) else 0
+        pair = values.pairs[values.cell(state, action)]
+        # A way to an untried action is out of date as soon as it has been followed.
+        values.headings[state] = action if pair.costly or pair.root else NO_ACTION
+    return int(tally.edges + len(values.pairs) // PATIENCE)
+
+
+@lean_kernel
+def _merge_anew(values: Merged, n_edges: int) -> bool:
+    """Take the settled candidates as the inner actions, and find the exits. Say if any loop."""
+    edges, n_actions, found = values.edges[1:n_edges], values.legal.n_actions, False
     for edge in edges:
         values.release(signed(edge.state), edge.pair % n_actions)
     for edge in edges:
         node, pair = values.nodes[edge.state], values.pairs[edge.pair]
         node.loop, pair.inner, values.exits[node.component] = 0, pair.candidate, NO_EXIT
     for edge in edges:
-        node = values.nodes[edge.state]
+        state, node = signed(edge.state), values.nodes[edge.state]
         if values.pairs[edge.pair].inner and not node.loop:
-            node.loop = node.component
+            node.loop, found = node.component, True
             for action in range(n_actions):
-                values.offer(signed(edge.state), action)
-
-
-@lean_kernel
-def _measure_ways(values: Merged) -> None:
-    """Search back, breadth first, along best actions from those that are not known to be free."""
-    nodes, queued = values.nodes, 0
-    for state in range(len(nodes)):
-        best, nodes[state].distance = search(values, state)[1], FAR
-        for action in range(values.legal.n_actions):
-            pair = values.pairs[values.cell(state, action)]
-            pair.best = legal_value(values, state, action) == best
-            if pair.best and (pair.costly or not pair.first_out):
-                nodes[state].distance = 0
-        if nodes[state].distance == 0:
-            nodes[queued].link, queued = state, queued + 1
-    for head in range(len(nodes)):
-        if head == queued:
-            break
-        reached = nodes[nodes[head].link]
-        at = reached.first_in
-        while at:
-            edge = values.edges[at]
-            if values.pairs[edge.pair].best and nodes[edge.state].distance == FAR:
-                nodes[edge.state].distance = reached.distance + 1
-                nodes[queued].link, queued = edge.state, queued + 1
-            at = edge.next_in
-
-
-@lean_kernel
-def _remaining(values: Merged, state: int, action: int) -> float:
-    """The mean distance after a best action, or infinity if it never gets any nearer."""
-    pair = values.pairs[values.cell(state, action)]
-    if pair.best and (pair.costly or not pair.first_out):
-        return -1.0
-    at, nearer, total, visits = pair.first_out, False, 0.0, 0
-    while at and pair.best:
-        edge = values.edges[at]
-        distance = values.nodes[edge.next_state].distance
-        nearer |= distance < values.nodes[state].distance
-        total, visits, at = total + distance * edge.visits, visits + edge.visits, edge.next_out
-    return total / visits if nearer else math.inf
+                pair = values.pairs[values.cell(state, action)]
+                if pair.costly or pair.root or values.legal.penalty(state, action) == 0:
+                    values.offer(state, action)
+    return found

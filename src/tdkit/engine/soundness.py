@@ -7,7 +7,7 @@ import numpy as np
 from tdkit.engine.free_steps import FreeSteps
 from tdkit.engine.guided import Guided
 from tdkit.engine.history import History
-from tdkit.engine.learner import Learner
+from tdkit.engine.learner import NO_ACTION, Learner
 from tdkit.engine.legal import Legal
 from tdkit.engine.linear import Linear, Recent
 from tdkit.engine.merged import NO_EXIT, Merged
@@ -89,8 +89,10 @@ def _keeps_promises(part: Any, learner: Learner) -> Any:
         case FreeSteps():
             return _graph_is_sound(part)
         case Merged():
-            return _within(part.guesses, 0, n_actions) and _within(
-                part.exits, NO_EXIT, len(part.pairs)
+            return (
+                _within(part.guesses, 0, n_actions)
+                and _within(part.headings, NO_ACTION, n_actions)
+                and _within(part.exits, NO_EXIT, len(part.pairs))
             )
         case Model():
             return _model_is_sound(part, n_states)
@@ -135,7 +137,10 @@ def _graph_is_sound(graph: FreeSteps) -> bool:
     used, nodes = graph.tally["edges"], graph.nodes
     edges = graph.edges[1:used]
     if not (
-        1 <= used < len(graph.edges)
+        1 <= used <= len(graph.edges)
+        and not any(graph.edges[fork][used:].any() for fork in ("even", "odd"))
+        and _within(graph.pairs["root"], 0, used)
+        and all(_lead_onward(edges[fork], used) for fork in ("even", "odd"))
         and _within(edges["pair"], 0, len(graph.pairs))
         and np.array_equal(edges["state"], edges["pair"] // graph.n_actions)
         and _within(edges["next_state"], 0, len(nodes))
@@ -147,6 +152,10 @@ def _graph_is_sound(graph: FreeSteps) -> bool:
         (nodes["first_in"], edges["next_in"], edges["next_state"]),
     ]
     return all(_lists_are_whole(*parts) for parts in lists)
+
+
+def _lead_onward(links: Any, used: int) -> bool:
+    return bool(np.all((links == 0) | ((links > np.arange(1, used)) & (links < used))))
 
 
 def _lists_are_whole(heads: Any, links: Any, owners: Any) -> bool:

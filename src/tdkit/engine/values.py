@@ -61,6 +61,21 @@ def list_ties(values: Values, state: int, best: float, tied: Indices, at: int) -
     return ties if ties else 1  # no value equals NaN
 
 
+@inline
+def any_best(values: Values, state: int, word: np.uint64) -> int:
+    # Checking last time's answer is a branch, so the next step need not wait for the search.
+    guess = signed(values.guesses[unsigned(state)])
+    bar, rivals = legal_value(values, state, guess), 0
+    for action in range(values.legal.n_actions):
+        rivals += legal_value(values, state, action) >= bar
+    if rarely(rivals != 1):
+        guess, best, runner_up = search(values, state)
+        values.guesses[unsigned(state)] = guess
+        if runner_up == best:
+            return signed(values.tied[pick(word, list_ties(values, state, best, values.tied, 0))])
+    return guess
+
+
 def searchable(cls: Any, *defaults: Any) -> Any:
     """Make a part of a class with `get`, `legal`, `tied` and `guesses`, and give it searches."""
 
@@ -74,17 +89,7 @@ def searchable(cls: Any, *defaults: Any) -> Any:
 
     def greedy(self: Values, state: int, word: np.uint64) -> int:
         """A best action, with ties broken at random."""
-        # Checking last time's answer is a branch, so the next step need not wait for the search.
-        guess = signed(self.guesses[unsigned(state)])
-        bar, rivals = legal_value(self, state, guess), 0
-        for action in range(self.legal.n_actions):
-            rivals += legal_value(self, state, action) >= bar
-        if rarely(rivals != 1):
-            guess, best, runner_up = search(self, state)
-            self.guesses[unsigned(state)] = guess
-            if runner_up == best:
-                return signed(self.tied[pick(word, list_ties(self, state, best, self.tied, 0))])
-        return guess
+        return any_best(self, state, word)
 
     def leader(self: Values, state: int) -> int:
         """A best action, always the same one."""

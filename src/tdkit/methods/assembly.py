@@ -142,7 +142,7 @@ class Assembly:
             self.layout.gamma,
             self.legal,
             Stream.seeded(),
-            new_clock(float(np.abs(self.layout.initial).max()) + HOPE),
+            new_clock(float(np.abs(self.layout.initial).max()) + HOPE),  # the most at the start
         )
 
     def tape(self) -> Tape:

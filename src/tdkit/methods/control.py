@@ -69,11 +69,6 @@ class _Maximising(Exploring):
         )
         return Method.resolved(aided, layout)
 
-    def defaults(self, layout: Layout) -> dict[str, Any]:
-        # Curiosity plans a way to the unknown, which random actions would only spoil.
-        steadier = {"epsilon": 0.1} if self.curious and self.temperature is None else {}
-        return super().defaults(layout) | steadier
-
 
 @dataclass(frozen=True, repr=False)
 class _OnPolicy(_Bootstrapping):
