@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/tdkit compare cliff sarsa q-learning --alpha 0.5 --epsilon 0.1 --runs 1000 --episodes 500 --out results
 
 test: .venv/installed-test
-	$(BIN)/pytest -n auto --dist worksteal --ignore tests/deep
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --dist worksteal --ignore tests/deep
 
 test-deep: .venv/installed-deep
 	$(BIN)/pytest tests/deep

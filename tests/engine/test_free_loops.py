@@ -147,9 +147,20 @@ def test_curiosity_opens_a_lock_without_a_discount():
     assert td.train(lock, steps=2_000_000).gap == 0
 
 
+note = numba.njit(lambda graph, step: graph.note(step))
+
+
+def test_each_of_many_successors_has_one_edge():
+    graph, reached = FreeSteps.empty(500, 2, 2048), np.random.default_rng(0).integers(500, size=900)
+    for next_state in reached.tolist():
+        note(graph, Step(7, 1, 0.0, next_state, 0, False, 1.0))
+    edges = np.sort(graph.edges[1 : graph.tally["edges"]], order="next_state")
+    expected = np.unique(reached, return_counts=True)
+    np.testing.assert_array_equal((edges["next_state"], edges["visits"]), expected)
+
+
 def test_a_long_leaky_corridor_is_ruled_out_at_once():
     graph, length = FreeSteps.empty(500, 2, 2048), 500
-    note = numba.njit(lambda graph, step: graph.note(step))
     for s in range(length):
         note(graph, Step(s, 0, 0.0, s, 0, False, 1.0))
         for reached in max(s - 1, 0), min(s + 1, length - 1):

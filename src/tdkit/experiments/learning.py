@@ -125,7 +125,7 @@ class Learning(Generic[Tree]):
         self.learner.legal.restrict(state, legal)
         self._refresh(state)
 
-    def read(self, n_states: int) -> "Estimates":
+    def read(self, n_states: int) -> "Learned":
         """Copies of what has been learned of the first `n_states` states."""
         learner = self.learner
         legal = learner.legal.mask()[:n_states]
@@ -139,7 +139,7 @@ class Learning(Generic[Tree]):
         if not (np.isfinite(scores).all() and np.isfinite(v).all()):
             raise self.divergence()
         acts = legal.any(axis=1)
-        return Estimates(np.where(acts, v.ravel(), 0.0), scores, np.where(acts, policy, 0), legal)
+        return Learned(np.where(acts, v.ravel(), 0.0), scores, np.where(acts, policy, 0), legal)
 
     def divergence(self) -> DivergenceError:
         """The error for values that have run away, with the likeliest cause."""
@@ -168,7 +168,7 @@ class Learning(Generic[Tree]):
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class Estimates:
+class Learned:
     v: Floats
     scores: Floats  # what the greedy action maximises: action values, or an actor's preferences
     policy: NDArray[np.integer[Any]]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from tdkit.engine import history
 from tdkit.errors import InputError
 from tdkit.experiments.drivers import Driver
-from tdkit.experiments.learning import UNLISTED, Estimates, checked_mask
+from tdkit.experiments.learning import UNLISTED, Learned, checked_mask
 from tdkit.experiments.points import values_at
 from tdkit.experiments.score import Score, score
 from tdkit.experiments.scoring import Answers
@@ -32,7 +32,7 @@ class Run(Shown):
 
     def __init__(self, driver: Driver, interrupted: bool = False) -> None:
         self._driver, self.setup = driver, driver.setup
-        self._estimates: Estimates = driver.learning.read(driver.n_states)
+        self._estimates: Learned = driver.learning.read(driver.n_states)
         self.interrupted = interrupted
         """Whether Ctrl-C or a failing environment stopped it before its budget."""
         self.task: Task = driver.setup.task
