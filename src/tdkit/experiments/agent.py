@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -76,11 +77,14 @@ class Agent:
         self._bind()
 
     def _bind(self) -> None:
-        handle = self._learning.handle
-        self._act: Callable[..., int] = handle.bind(guided.act, int, bool)
-        self._update: Callable[..., float] = handle.bind(
+        vars(self).pop("_act", None)
+        self._update: Callable[..., float] = self._learning.handle.bind(
             guided.update, int, int, float, int, int, bool, bool
         )
+
+    @cached_property
+    def _act(self) -> Callable[[int, bool], int]:
+        return self._learning.handle.bind(guided.act, int, bool)
 
     def __repr__(self) -> str:
         return (
