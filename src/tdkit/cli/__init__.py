@@ -3,7 +3,6 @@
 Commands import the library inside their bodies, so that `--help` loads none of it.
 """
 
-import gc
 import io
 import sys
 import warnings
@@ -65,7 +64,6 @@ def _tdkit(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command, and exit with its status."""
-    gc.set_threshold(2_000_000)  # or collecting takes a sixth of the time that compiling does
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # not every default encoding has arrows
     with warnings.catch_warnings():

@@ -5,16 +5,57 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from tdkit.compiler import lean_kernel, part
-from tdkit.compiler.machine import copy_bytes
+from tdkit.compiler import inline, lean_kernel, part
+from tdkit.compiler.machine import copy_bytes, rarely
+from tdkit.engine.learner import NO_ACTION
 from tdkit.engine.storage import Floats, Indices, Record, Records, record, records, variables
-from tdkit.engine.trial import DIVERGED, DONE, Trial
+from tdkit.engine.trial import BAD_MOVE, DIVERGED, DONE, NO_STATE, PAUSED, Episode, Trial
 
 
 @lean_kernel
 def run_once(trial: Trial, world: Any, allowance: int) -> int:
     """Go on for at most `allowance` steps, and say why it stopped."""
-    return trial.play(world, trial.learner.clock.steps + allowance)
+    clock, history = trial.learner.clock, trial.history
+    until, episode, status = clock.steps + allowance, trial.recall_episode(), trial.take_stock()
+    while status == PAUSED and clock.steps < until:
+        history.make_room()
+        steps = min(until, trial.budget.steps, history.step_edge()) - clock.steps
+        episodes = min(trial.budget.episodes, history.episode_edge())
+        episode, status = _stretch(trial, world, episode, steps, episodes)
+        if status == PAUSED:
+            status = trial.take_stock()
+    trial.keep_episode(episode)
+    return status
+
+
+@inline
+def _stretch(
+    trial: Trial, world: Any, episode: Episode, steps: int, until_episode: int
+) -> tuple[Episode, int]:
+    """The inner loop: `steps` more steps, unless episode `until_episode` ends first."""
+    stream, values = trial.task_stream, trial.learner.values
+    while steps and trial.history.cursor.episodes < until_episode:
+        if episode.state == NO_STATE:
+            episode = Episode(world.reset(stream, values), NO_ACTION, 0, 0.0, 0.0)
+            if not world.is_valid(episode.state, 0.0):
+                return episode, BAD_MOVE
+        began, stop = episode.length, min(trial.limit, episode.length + steps)
+        while True:
+            action = trial.next_action(episode)
+            next_state, reward, terminated = world.move(episode.state, action, stream, values)
+            if rarely(not world.is_valid(next_state, reward)):
+                return Episode(next_state, action, episode.length, reward, 0.0), BAD_MOVE
+            episode, diverged = trial.observe(episode, action, reward, next_state, terminated)
+            if rarely(diverged):
+                return episode, DIVERGED
+            if rarely(terminated or episode.length == stop or trial.learner.rule.is_full()):
+                break
+        steps -= episode.length - began
+        if terminated or episode.length == trial.limit:
+            episode = trial.end(episode, terminated)
+        if trial.learner.rule.is_full():
+            break
+    return episode, PAUSED
 
 
 @part
@@ -74,7 +115,7 @@ def run_many(
         if clock.steps == 0:
             trial.seed(outcomes.seeds[outcomes.filled.runs])
         until = clock.steps + allowance
-        status = trial.play(world, until)
+        status = run_once(trial, world, allowance)
         if status != DONE and status != DIVERGED:
             return status
         # A fresh start counts as some steps, so that tiny runs on a large table still pause.

@@ -1,12 +1,11 @@
 """One run: a learner, its budget, and the record of how it went."""
 
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tdkit.compiler import part
-from tdkit.compiler.machine import rarely
 from tdkit.engine.chance import Stream
 from tdkit.engine.history import NEVER, History
 from tdkit.engine.learner import NO_ACTION, Learner
@@ -89,45 +88,3 @@ class Trial(NamedTuple):
         if not self.is_done():
             return PAUSED
         return DIVERGED if self.learner.rule.has_run_away(self.learner) else DONE
-
-    def play(self, world: Any, until: int) -> int:
-        """Learn in a compiled world, up to step `until` at most."""
-        learner, history = self.learner, self.history
-        episode, status = self.recall_episode(), self.take_stock()
-        while status == PAUSED and learner.clock.steps < until:
-            history.make_room()
-            steps = min(until, self.budget.steps, history.step_edge()) - learner.clock.steps
-            episodes = min(self.budget.episodes, history.episode_edge())
-            episode, status = self.stretch(world, episode, steps, episodes)
-            if status == PAUSED:
-                status = self.take_stock()
-        self.keep_episode(episode)
-        return status
-
-    def stretch(
-        self, world: Any, episode: Episode, steps: int, until_episode: int
-    ) -> tuple[Episode, int]:
-        """The inner loop: `steps` more steps, unless episode `until_episode` ends first."""
-        stream, values = self.task_stream, self.learner.values
-        while steps and self.history.cursor.episodes < until_episode:
-            if episode.state == NO_STATE:
-                episode = Episode(world.reset(stream, values), NO_ACTION, 0, 0.0, 0.0)
-                if not world.is_valid(episode.state, 0.0):
-                    return episode, BAD_MOVE
-            began, stop = episode.length, min(self.limit, episode.length + steps)
-            while True:
-                action = self.next_action(episode)
-                next_state, reward, terminated = world.move(episode.state, action, stream, values)
-                if rarely(not world.is_valid(next_state, reward)):
-                    return Episode(next_state, action, episode.length, reward, 0.0), BAD_MOVE
-                episode, diverged = self.observe(episode, action, reward, next_state, terminated)
-                if rarely(diverged):
-                    return episode, DIVERGED
-                if rarely(terminated or episode.length == stop or self.learner.rule.is_full()):
-                    break
-            steps -= episode.length - began
-            if terminated or episode.length == self.limit:
-                episode = self.end(episode, terminated)
-            if self.learner.rule.is_full():
-                break
-        return episode, PAUSED
