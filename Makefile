@@ -16,6 +16,7 @@ test-install:
 	for way in wheel git oldest; do tests/installed/check.sh $$way $(PYTHON) || exit; done
 
 bench: .venv/installed-deep .venv/installed-bench
+	$(BIN)/pip install --quiet --no-deps icu-sepsis  # only for its model's files
 	$(BIN)/python benchmarks/everything.py
 
 lint: .venv/installed-lint

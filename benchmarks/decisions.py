@@ -59,7 +59,7 @@ def safety(seeds=range(5000, 5010)):
 
 
 def sepsis():
-    """The improved policy's true value on the ICU-Sepsis log (pip install icu-sepsis)."""
+    """The improved policy's true value on the ICU-Sepsis log."""
     package = Path(importlib.util.find_spec("icu_sepsis").origin).parent
     dynamics = np.load(package / "envs" / "assets" / "dynamics.npz")
     moves, rewards = dynamics["tx_mat"][:713], dynamics["r_mat"][:713]

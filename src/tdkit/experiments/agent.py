@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -77,14 +76,15 @@ class Agent:
         self._bind()
 
     def _bind(self) -> None:
-        vars(self).pop("_act", None)
+        self._act: Callable[..., int] = self._first_act
         self._update: Callable[..., float] = self._learning.handle.bind(
             guided.update, int, int, float, int, int, bool, bool
         )
 
-    @cached_property
-    def _act(self) -> Callable[[int, bool], int]:
-        return self._learning.handle.bind(guided.act, int, bool)
+    def _first_act(self, row: int, greedy: bool) -> int:
+        """An agent that only watches never has to compile this."""
+        self._act = self._learning.handle.bind(guided.act, int, bool)
+        return self._act(row, greedy)
 
     def __repr__(self) -> str:
         return (
