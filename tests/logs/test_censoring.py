@@ -1,5 +1,7 @@
 """Cut-off last rows that do not say where they led must not make ends look too common."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -76,3 +78,10 @@ def test_a_saved_fit_leaves_out_the_same_ends(tmp_path):
     opened = td.load(tmp_path / "fit")
     assert opened.audit == fit.audit
     assert opened.evaluate("wait").value == fit.evaluate("wait").value
+
+
+def test_a_fit_saved_in_format_2_still_leaves_them_out():
+    opened = td.load(Path(__file__).with_name("saved") / "fit-format-2.tdkit")
+    fit = td.fit(subscribers(count=300), order="age")
+    assert opened.audit.excess_ends == fit.audit.excess_ends > 0
+    assert opened.evaluate("wait").value == pytest.approx(fit.evaluate("wait").value)

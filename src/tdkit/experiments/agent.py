@@ -84,7 +84,7 @@ class Agent:
     def _first_act(self, row: int, greedy: bool) -> int:
         """An agent that only watches never has to compile this."""
         self._act = self._learning.handle.bind(guided.act, int, bool)
-        return self._act(row, greedy)
+        return int(self._act(row, greedy))
 
     def __repr__(self) -> str:
         return (
