@@ -8,7 +8,6 @@ import typer
 from tdkit.cli.options import LOG_ARGUMENTS, Json, Plot, taking
 from tdkit.cli.output import Files, report
 from tdkit.errors import InputError
-from tdkit.io.files import require_writable
 
 _LOG = "A CSV, TSV, Parquet or JSON Lines file, a quoted glob of them, or a saved fit."
 _BINS = "Group a numeric state column: COLUMN=N, or COLUMN=EDGE,EDGE,... May be repeated."
@@ -82,7 +81,6 @@ def fit(
         require_page(page)
         files.add(page, lambda found: found.report(page))
     if save is not None:
-        require_writable(save)
         files.add(save, lambda found: found.fit.save(save))
 
     fitted = fitting.fitted(log, options | {"bins": bins})

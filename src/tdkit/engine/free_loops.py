@@ -30,7 +30,8 @@ def refine(graph: FreeSteps) -> bool:
         leaves = nodes[edge.state].component != nodes[edge.next_state].component
         if leaves and pairs[edge.pair].candidate:
             pairs[edge.pair].candidate, tally.refining = False, 1
-    _drop_dead_ends(graph)
+    if tally.refining:
+        _drop_dead_ends(graph)
     return not tally.refining
 
 

@@ -61,6 +61,10 @@ class Merged(NamedTuple):
     def is_inner(self, state: int, action: int) -> bool:
         return bool(self.pairs[unsigned(self.cell(state, action))].inner)
 
+    def was_tried(self, state: int, action: int) -> bool:
+        pair = self.pairs[self.cell(state, action)]
+        return bool(pair.costly or pair.root)
+
     def loop(self, state: int) -> int:
         return signed(self.nodes[unsigned(state)].loop)
 
@@ -152,9 +156,8 @@ def _survey(values: Merged, graph: FreeSteps) -> int:
     measure_ways(values)
     for state in range(len(values.nodes)):
         action = heading(values, state) if values.loop(state) else 0
-        pair = values.pairs[values.cell(state, action)]
         # A way to an untried action is out of date as soon as it has been followed.
-        values.headings[state] = action if pair.costly or pair.root else NO_ACTION
+        values.headings[state] = action if values.was_tried(state, action) else NO_ACTION
     return int(tally.edges + len(values.pairs) // PATIENCE)
 
 
@@ -172,7 +175,6 @@ def _merge_anew(values: Merged, n_edges: int) -> bool:
         if values.pairs[edge.pair].inner and not node.loop:
             node.loop, found = node.component, True
             for action in range(n_actions):
-                pair = values.pairs[values.cell(state, action)]
-                if pair.costly or pair.root or values.legal.penalty(state, action) == 0:
+                if values.was_tried(state, action) or values.legal.penalty(state, action) == 0:
                     values.offer(state, action)
     return found

@@ -6,6 +6,7 @@ A way ends at a best action that is costly or untried, and follows best actions 
 import math
 
 from tdkit.compiler import inline, lean_kernel
+from tdkit.engine.storage import Record
 from tdkit.engine.values import Values, legal_value, search
 
 FAR = 2**31 - 1
@@ -20,7 +21,7 @@ def measure_ways(values: Values) -> None:
         for action in range(values.legal.n_actions):
             pair = values.pairs[values.cell(state, action)]
             pair.best = legal_value(values, state, action) == best
-            if pair.best and (pair.costly or not pair.first_out):
+            if _ends_a_way(pair):
                 nodes[state].distance = 0
         if nodes[state].distance == 0:
             nodes[queued].link, queued = state, queued + 1
@@ -49,10 +50,15 @@ def heading(values: Values, state: int) -> int:
 
 
 @inline
+def _ends_a_way(pair: Record) -> bool:
+    return bool(pair.best and (pair.costly or not pair.first_out))
+
+
+@inline
 def _remaining(values: Values, state: int, action: int) -> float:
     """The mean distance after a best action, or infinity if it never gets any nearer."""
     pair = values.pairs[values.cell(state, action)]
-    if pair.best and (pair.costly or not pair.first_out):
+    if _ends_a_way(pair):
         return -1.0
     at, nearer, total, visits = pair.first_out, False, 0.0, 0
     while at and pair.best:

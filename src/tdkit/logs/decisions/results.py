@@ -35,9 +35,7 @@ class Evaluation(Shown):
 class Improvement(Shown):
     """A cautious policy chosen on the whole log, and a value for it that errs low."""
 
-    policy: (
-        pd.DataFrame
-    )  # state and action columns: a row a logged state, or none to change nothing
+    policy: pd.DataFrame  # state and action columns, with no rows if nothing should change
     value: float
     low: float
     high: float

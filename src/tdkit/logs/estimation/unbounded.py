@@ -38,7 +38,7 @@ class Unbounded:
             v = self._fixed_points(
                 np.array([lam]), np.ones((FOLDS, 1)), free, v * ~free, precise=True
             )
-        returns = self._returns(v.ravel(), lam)
+        returns = self._returns(v, lam)
         tally = states.tally(returns)
         solved, own = partial(Solved, returns, tally, v.ravel()), states.errors(tally)
         if lam < 1:
@@ -56,7 +56,7 @@ class Unbounded:
     def complete_returns(self) -> Floats:
         """Each step's return, or NaN if its episode was cut off."""
         steps = self.sample.steps
-        returns = self._returns(np.zeros(steps.n_states), 1.0)
+        returns = self._returns(np.zeros((steps.n_states, 1)), 1.0)
         returns[np.repeat(steps.reached != ENDED, np.diff(steps.offsets))] = np.nan
         return returns
 
@@ -111,7 +111,7 @@ class Unbounded:
         steps = self.sample.steps
         lengths, cut = np.diff(steps.offsets), steps.reached != ENDED
         rows, columns = np.repeat(cut, lengths), np.repeat(steps.reached[cut], lengths[cut])
-        discounts = self._returns(np.ones(steps.n_states), 1.0, paid=0.0)[rows]
+        discounts = self._returns(np.ones((steps.n_states, 1)), 1.0, paid=0.0)[rows]
         keys = keyed.keys[rows]
         entries: Any = discounts / keyed.rewards.visits[keys], (keys, columns)
         return csr_array(entries, shape=(keyed.size, steps.n_states))
@@ -145,37 +145,25 @@ class Unbounded:
         return np.asarray(start + guide(change.reshape(start.shape)))
 
     def _returns(self, v: Floats, lam: float, paid: float = 1.0) -> Floats:
-        steps, returns = self.sample.steps, np.empty(len(self.sample.groups))
-        log = steps.state, steps.reward, steps.offsets, steps.reached
-        _lambda_returns(*log, v, self.gamma, lam, paid, returns)
+        returns = np.empty(len(self.sample.groups))
+        self._sums(self.states, v, np.array([lam], float), np.ones((FOLDS, 1)), paid, returns)
         return returns
 
-    def _sums(self, keyed: Keyed, v: Floats, lams: Floats, weights: Floats, paid: float) -> Floats:
+    def _sums(
+        self,
+        keyed: Keyed,
+        v: Floats,
+        lams: Floats,
+        weights: Floats,
+        paid: float,
+        returns: Floats | None = None,
+    ) -> Floats:
         steps, sums = self.sample.steps, np.zeros((keyed.size, len(lams)))
         log = steps.state, steps.reward, steps.offsets, steps.reached, self.sample.groups
+        kept = np.empty(0) if returns is None else returns
         v = np.ascontiguousarray(v)
-        _sum_returns(*log, keyed.keys, v, self.gamma, lams, weights, paid, sums)
+        _sum_returns(*log, keyed.keys, v, self.gamma, lams, weights, paid, sums, kept)
         return sums
-
-
-@kernel
-def _lambda_returns(
-    state: Keys,
-    reward: Floats,
-    offsets: NDArray[np.int64],
-    reached: Keys,
-    v: Floats,
-    gamma: float,
-    lam: float,
-    paid: float,
-    returns: Floats,
-) -> None:
-    """Each step's lambda-return, with rewards counting as much as `paid`."""
-    for stretch in range(len(reached)):
-        ahead = 0.0 if reached[stretch] == ENDED else v[reached[stretch]]
-        for t in range(offsets[stretch + 1] - 1, offsets[stretch] - 1, -1):
-            returns[t] = total = paid * reward[t] + gamma * ahead
-            ahead = (1 - lam) * v[np.uint32(state[t])] + lam * total
 
 
 @kernel
@@ -192,10 +180,12 @@ def _sum_returns(
     weights: Floats,
     paid: float,
     sums: Floats,
+    returns: Floats,
 ) -> None:
     """Add each step's lambda-return, for each column of `v`, to its key's sums.
 
-    A fold counts as much as `weights` says, and rewards as much as `paid`.
+    A fold counts as much as `weights` says, and rewards as much as `paid`. The first column's
+    returns are also written to `returns`, unless that is empty.
     """
     ahead = np.empty(len(lams))  # (1 - lambda) V(S') + lambda G'
     for stretch in range(len(reached)):
@@ -204,6 +194,8 @@ def _sum_returns(
         for t in range(offsets[stretch + 1] - 1, offsets[stretch] - 1, -1):
             here, key, fold = np.uint32(state[t]), np.uint32(keys[t]), groups[t] % np.uint16(FOLDS)
             gain = paid * reward[t]
+            if len(returns):
+                returns[t] = gain + gamma * ahead[0]
             for j in range(len(lams)):
                 total = gain + gamma * ahead[j]
                 sums[key, j] += weights[fold, j] * total
